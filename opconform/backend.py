@@ -1,0 +1,148 @@
+"""A backend: a named set of kernels, and where and how they run."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from opconform import catalogue, devices, names, platforms
+from opconform import dtypes as dt
+from opconform.binding import Binding, bind
+from opconform.devices import Device
+from opconform.errors import UsageError
+from opconform.inputs.narrowing import Lengths, Narrowing
+from opconform.spec import Op
+
+Function = Callable[..., Any]
+F = TypeVar("F", bound=Function)
+Names = str | Iterable[str] | None
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """One claim of a backend: this function computes this operator, within these limits."""
+
+    op: Op
+    function: Function
+    binding: Binding
+    narrowing: Narrowing
+    profile: tuple[str, ...]
+    without: tuple[str, ...]
+    also: tuple[str, ...]
+    native: bool
+    # Dtypes that were named are a promise. Otherwise a kernel may decline a whole dtype.
+    names_dtypes: bool
+    # A kernel registered for its modes by name is already compiled where it needs to be.
+    names_modes: bool
+
+
+class Backend:
+    """A set of kernels under one name.
+
+    `on` says what arrays the kernels take; several give one platform each. `platforms` defaults to
+    those of `on`. `profile` applies to every kernel. `known` is the backend's known-failures file, and
+    `packages` are the distributions whose versions the report gives, the framework first.
+
+    For slow compilers, `budget(mode, dtype, level)` caps the distinct shapes of a cell, and
+    `nightly_modes` run at level 0 only when named. `compiler(kernel)` makes the compiled mode's kernel
+    from the eager one, in place of the device's own compiler.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        on: str | Device | Sequence[str | Device] = "numpy",
+        platforms: Names = None,
+        modes: Names = "eager",
+        profile: Names = None,
+        known: str | Path | None = None,
+        packages: Sequence[str] = (),
+        budget: Callable[[str, str, int], int | None] | None = None,
+        nightly_modes: Names = None,
+        compiler: Callable[[Function], Function] | None = None,
+    ) -> None:
+        if not isinstance(name, str) or not name.strip():
+            raise UsageError(f"A backend needs a name, not {name!r}.")
+        self.name = name.strip()
+        self.devices = [devices.resolve(one) for one in ([on] if isinstance(on, str | Device) else on)]
+        self.platforms = names.match_all("platform", platforms, names.PLATFORMS) or self._own_platforms()
+        self.modes = names.match_all("mode", modes, names.MODES)
+        if not (self.devices and self.modes):
+            raise UsageError(f"Backend {self.name!r} needs at least one kind of array and one mode.")
+        self.profile = names.match_all("profile", profile, names.PROFILES)
+        self.known = None if known is None else Path(known)
+        self.packages = tuple(packages)
+        self.budget = budget
+        self.nightly_modes = names.match_all("mode", nightly_modes, names.MODES)
+        self.compiler = compiler
+        # By (operator, mode, dtype).
+        self.kernels: dict[tuple[str, str, str], Kernel] = {}
+        # Every operator that has a kernel, the user's own included.
+        self.ops: dict[str, Op] = {}
+
+    def _own_platforms(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(platforms.for_hardware(device.hardware) for device in self.devices))
+
+    def device(self, platform: str) -> Device:
+        """The device that serves a platform."""
+        return next((d for d in self.devices if d.hardware == platforms.hardware(platform)), self.devices[0])
+
+    def absent(self, platform: str) -> str | None:
+        """Why the backend cannot run on that platform here, or None if it can."""
+        device = self.device(platform)
+        matches = device.hardware == platforms.hardware(platform)
+        if not matches and device.hardware != "cpu":
+            return f"{device.name} arrays do not live on {platform}"
+        return platforms.absent(platform, through_device=matches) or device.absent()
+
+    def op(
+        self,
+        op: str | Op,
+        *,
+        dtypes: object = None,
+        modes: Names = None,
+        profile: Names = None,
+        ranks: int | Iterable[int] | None = None,
+        attrs: Mapping[str, Any] | None = None,
+        multiple_of: Lengths = None,
+        max_length: Lengths = None,
+        without: Names = (),
+        also: Names = (),
+        native: bool = True,
+    ) -> Callable[[F], F]:
+        """A decorator that registers a kernel, for all of the operator's dtypes unless some are named."""
+        spec = catalogue.resolve(op)
+        if self.ops.get(spec.name, spec) is not spec:
+            raise UsageError(f"Backend {self.name!r} has two different operators named {spec.name!r}.")
+        claimed = spec.dtypes if dtypes is None else spec.own_dtypes(dt.parse(dtypes))
+        in_modes = names.match_all("mode", modes, self.modes) or self.modes
+        narrowing = Narrowing.parse(spec.signature, ranks, attrs, multiple_of, max_length)
+        profiles = names.match_all("profile", profile, names.PROFILES)
+        dropped = names.match_all("aspect", without, names.ASPECTS)
+        added = names.match_all("aspect", also, names.ASPECTS)
+
+        def register(function: F) -> F:
+            kernel = Kernel(
+                op=spec,
+                function=function,
+                binding=bind(spec, function, narrowing),
+                narrowing=narrowing,
+                profile=tuple(dict.fromkeys(self.profile + profiles)),
+                without=dropped,
+                also=added,
+                native=native,
+                names_dtypes=dtypes is not None,
+                names_modes=modes is not None,
+            )
+            keys = [(spec.name, mode, dtype) for mode in in_modes for dtype in claimed]
+            if taken := next((key for key in keys if key in self.kernels), None):
+                raise UsageError(
+                    f"Backend {self.name!r} has two kernels for {'/'.join(taken)}, so one would go untested. "
+                    "Give them different dtypes or modes."
+                )
+            self.kernels.update(dict.fromkeys(keys, kernel))
+            self.ops[spec.name] = spec
+            return function
+
+        return register

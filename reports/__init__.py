@@ -1,0 +1,1 @@
+"""Results as a terminal table, JUnit, Markdown, HTML and a diff."""
