@@ -109,9 +109,9 @@ def verdict(results: Results) -> tuple[bool, str]:
     """Whether all is well, and the sentence that says so."""
     problems = defects(results)
     counts = tally(results.results)
-    if new := len(findings(results.results, known=False)):
-        cells = len({row.id for row in results.results if row.status == "fail"})
-        problems.insert(0, f"{count(new, 'new failure')} in {count(cells, 'cell')}.")
+    if new := findings(results.results, known=False):
+        cells = len({finding.row.id for finding in new})
+        problems.insert(0, f"{count(len(new), 'new failure')} in {count(cells, 'cell')}.")
     if problems:
         return False, " ".join(problems)
     return True, f"No new failures in {count(counts['pass'] + counts['known'], 'cell')}."

@@ -97,7 +97,8 @@ def _data(rows: Sequence[CellResult], files: Mapping[str, bytes]) -> dict[str, A
 
 def _rounded(share: float) -> float:
     # Three digits are more than a plot shows. The cap keeps the largest float from rounding up to infinity.
-    return float(f"{min(1e300, share):.3g}")
+    rounded = float(f"{min(1e300, share):.3g}")
+    return max(rounded, 1.01) if share > 1 else rounded
 
 
 def _shown(value: object) -> object:

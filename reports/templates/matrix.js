@@ -16,20 +16,31 @@ const FLAGS = [
 const matrix = document.getElementById("matrix");
 const opened = new Set();
 
+function tally(group) {
+  const byStatus = grouped(group, (row) => row.status);
+  const statuses = WORST_FIRST.filter((status) => byStatus.has(status));
+  const phrases = statuses.map((status) => `${number(byStatus.get(status).length)} ${data.labels[status]}`);
+  return { byStatus, statuses, phrases };
+}
+
 function statusMarks(group, byStatus, statuses) {
-  if (!group.some(ran) && statuses.length === 1) return mark(statuses[0], statuses[0] === "not_run" && "not run");
-  if (group.length > 1) return statuses.map((status) => mark(status, byStatus.get(status).length));
-  return mark(statuses[0], [...new Set(group[0].failures.map((failure) => failure.aspect))].join(" "));
+  if (!group.some(ran)) return mark(statuses[0], statuses[0] === "not_run" && "not run");
+  if (group.length === 1) {
+    return mark(statuses[0], [...new Set(group[0].failures.map((failure) => failure.aspect))].join(" "));
+  }
+  return statuses.map((status) =>
+    status === "unsupported"
+      ? h("span", { class: "of" }, `/${group.length}`)
+      : mark(status, byStatus.get(status).length),
+  );
 }
 
 // One square. It leads to the worst of its cells, among those that the filters picked if there are any.
 function square(group, { accuracy, picks }) {
   if (!group) return h("td", {});
-  const byStatus = grouped(group, (row) => row.status);
-  const statuses = WORST_FIRST.filter((status) => byStatus.has(status));
+  const { byStatus, statuses, phrases } = tally(group);
   const flags = FLAGS.filter(([, , has]) => group.some(has));
   const picked = group.filter(picks);
-  const phrases = statuses.map((status) => `${byStatus.get(status).length} ${data.labels[status]}`);
   let target = worstRow(picked.length ? picked : group);
   let content = statusMarks(group, byStatus, statuses);
   let gauge = null;
@@ -68,8 +79,10 @@ function dtypeLines(group, view) {
 }
 
 function operatorLines(name, group, view) {
-  const button = h("button", { type: "button", tabindex: -1, "aria-expanded": opened.has(name) }, name);
-  const own = line("operator", button, group, view);
+  const breakable = name.split(/(?=[_.])/).flatMap((part) => [h("wbr", {}), part]);
+  const attributes = { type: "button", tabindex: -1, "aria-expanded": opened.has(name), "aria-label": name };
+  const button = h("button", attributes, h("span", {}, breakable.slice(1)));
+  const own = line(`operator ${worstRow(group).status}`, button, group, view);
   let below = opened.has(name) ? dtypeLines(group, view) : [];
   button.addEventListener("click", () => {
     if (!opened.delete(name)) opened.add(name);
@@ -81,20 +94,46 @@ function operatorLines(name, group, view) {
   return [own, ...below];
 }
 
-function heading(shown) {
+// A column's statuses in proportion.
+function bar(group) {
+  const { byStatus, statuses, phrases } = tally(group);
+  const parts = statuses.map((status) => {
+    const part = h("span", { class: status });
+    part.style.flexGrow = (100 * byStatus.get(status).length) / group.length;
+    return part;
+  });
+  return h("div", { class: "bar", role: "img", title: phrases.join(", ") || "no cells" }, parts);
+}
+
+function heading(shown, chosen) {
   const backends = [...grouped(shown, (column) => column.backend)];
-  const variant = ({ platform, mode }) => [severalPlatforms && h("div", {}, platform), mode];
+  const byColumn = grouped(chosen.flatMap((operator) => operator.rows), (row) => row.column);
+  const variant = (column) => [
+    severalPlatforms && h("div", { class: "platform" }, column.platform),
+    column.mode,
+    bar(byColumn.get(column) ?? []),
+  ];
+  const corner = severalPlatforms || !columns.length ? "Operator" : `Operator, on ${columns[0].platform}`;
   return h(
     "thead",
     {},
     h(
       "tr",
       {},
-      h("th", { scope: "col", rowspan: 2, class: "corner" }, "Operator"),
+      h("th", { scope: "col", rowspan: 2, class: "corner" }, corner),
       backends.map(([name, group]) => h("th", { scope: "colgroup", colspan: group.length, class: "backend" }, name)),
     ),
     h("tr", {}, shown.map((column) => h("th", { scope: "col", class: "variant" }, variant(column)))),
   );
+}
+
+// A term found in operators' names is sought there alone: "exp" does not mean each message that says "expected".
+// An aspect's name is the exception, so that "nan" finds failures as well as isnan.
+function searchTest(term) {
+  const named = [...operators.values()].filter(({ name, family }) => `${name} ${family}`.toLowerCase().includes(term));
+  const names = new Set(named.map(({ name }) => name));
+  const everywhere = names.size === 0 || data.aspects.includes(term);
+  return (row) => names.has(row.op) || (everywhere && words(row).includes(term));
 }
 
 // Dtype and backend remove cells. Show and search only choose lines, which keep all their squares, so that a
@@ -103,14 +142,7 @@ function choose(state) {
   const terms = state.q.toLowerCase().split(/\s+/).filter(Boolean);
   const wanted = SHOW.get(state.show) ?? (() => true);
   const inScope = (row) => (!state.dtype || row.dtype === state.dtype) && (!state.backend || row.backend === state.backend);
-  const named = [...operators.values()].map(({ name, family }) => `${name} ${family}`.toLowerCase());
-  // "exp" means the operator, not every message that says "expected". An aspect's name is sought everywhere.
-  const isName = (term) => !data.aspects.includes(term) && named.some((name) => name.includes(term));
-  const tests = terms.map((term) => {
-    const inNames = new Set([...operators.keys()].filter((_, place) => named[place].includes(term)));
-    if (!isName(term)) return (row) => inNames.has(row.op) || words(row).includes(term);
-    return (row) => inNames.has(row.op);
-  });
+  const tests = terms.map(searchTest);
   const picks = (row) => wanted(row) && tests.every((test) => test(row));
   const chosen = [...operators.values()]
     .filter((operator) => !state.family || operator.family === state.family)
@@ -143,7 +175,7 @@ function drawMatrix(state) {
   drawFrom(0);
   body.querySelector("button")?.setAttribute("tabindex", 0);
   matrix.style.setProperty("--columns", shown.length);
-  matrix.replaceChildren(heading(shown), body);
+  matrix.replaceChildren(heading(shown, chosen), body);
   document.getElementById("shown").textContent = `${number(chosen.length)} of ${number(operators.size)} operators`;
   document.getElementById("nothing").hidden = chosen.length > 0;
   document.getElementById("accuracy-key").hidden = !view.accuracy;
@@ -163,7 +195,9 @@ matrix.addEventListener("keydown", (event) => {
   let [down, across] = [from.parentNode.rowIndex, from.cellIndex];
   const width = from.parentNode.cells.length;
   while (matrix.rows[(down += move[0])] && (across += move[1]) >= 0 && across < width) {
-    const next = matrix.rows[down].cells[across]?.querySelector("a, button");
+    // A dtype's name takes no focus, so going down the names enters its line at the first square.
+    const within = move[0] && across === 0 ? matrix.rows[down] : matrix.rows[down].cells[across];
+    const next = within?.querySelector("a, button");
     if (next) return next.focus();
   }
 });
