@@ -1,6 +1,7 @@
 """How long a large report takes to write, open and filter, in headless Chromium.
 
-Run `python benchmarks/page.py [--cells N] [--out DIR]`. The results are synthetic.
+Run `python benchmarks/page.py [--cells N]`. The results are synthetic. Each figure is also given as a ratio
+to a report with a tenth of the cells.
 """
 
 import argparse
@@ -14,7 +15,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Page, sync_playwright
 
 from opconform.names import DEFAULT_ASPECTS, DTYPES, MODES
 from opconform.reports.files import write
@@ -84,32 +85,36 @@ def synthetic(cells: int) -> tuple[Results, dict[str, bytes]]:
     return Results(run=run, results=rows), files
 
 
-def measure(cells: int, out: Path, chromium: str) -> None:
+def measure(cells: int, out: Path, page: Page) -> dict[str, float]:
     results, files = synthetic(cells)
     start = time.process_time()
     write(results, out, files)
-    page_file = out.resolve() / "index.html"
-    print(f"{len(results.results):,} cells: written in {time.process_time() - start:.1f} s of CPU time")
-    print(f"page: {page_file.stat().st_size / 1e6:.1f} MB")
-    changes = [("q", "e"), ("q", "elem"), ("q", ""), ("show", "failures"), ("show", "")]
-    changes += [("dtype", "float32"), ("dtype", ""), ("view", "accuracy"), ("view", "")]
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
-        opening = []
-        for _ in range(3):
-            page.goto("about:blank")
-            page.goto(page_file.as_uri())
-            opening.append(page.evaluate(PAINTED))
-        filtering = [page.evaluate(CHANGE, change) for change in changes * 3]
-    for name, times in (("open", opening), ("filter", filtering)):
-        print(f"{name}: median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms")
+    writing = time.process_time() - start
+    opening = []
+    for _ in range(3):
+        page.goto("about:blank")
+        page.goto((out / "index.html").as_uri())
+        opening.append(page.evaluate(PAINTED))
+    changes = [("q", "e"), ("q", "elem"), ("q", "4097"), ("q", ""), ("show", "failures"), ("show", "")]
+    changes += [("dtype", "float16"), ("dtype", ""), ("view", "accuracy"), ("view", "")]
+    filtering = [page.evaluate(CHANGE, change) for change in changes * 3]
+    return {
+        "cells": len(results.results),
+        "write all files, ms of CPU time": writing * 1000,
+        "index.html, kB": (out / "index.html").stat().st_size / 1000,
+        "open, median ms": statistics.median(opening),
+        "filter, median ms": statistics.median(filtering),
+        "filter, slowest ms": max(filtering),
+    }
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cells", type=int, default=20_000)
-    parser.add_argument("--out", type=Path, help="keep the report in this folder")
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        browser = shutil.which("chromium") or sys.exit("chromium is not on PATH")
-        measure(arguments.cells, arguments.out or Path(scratch), browser)
+    cells = parser.parse_args().cells
+    chromium = shutil.which("chromium") or sys.exit("chromium is not on PATH")
+    with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        small, large = (measure(size, Path(scratch), page) for size in (cells // 10, cells))
+    for name, value in large.items():
+        print(f"{name:32}{small[name]:10,.0f}{value:10,.0f}{value / small[name]:8.1f}x")

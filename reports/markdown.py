@@ -108,6 +108,7 @@ def render(results: Results) -> str:
         Section(
             "New failures",
             [f"{_name(each)}\n{_block(each.body(PurePosixPath(), 1500))}\n" for each in new[:IN_FULL]],
+            "\nPaths are relative to the report's folder.\n",
         ),
         Section(
             "More new failures",

@@ -70,7 +70,7 @@ def _data(rows: Sequence[CellResult], files: Mapping[str, bytes]) -> dict[str, A
     """The rows as lists of indexes into a pool of values, since nearly every value repeats."""
     fields = [name for name in CellResult.__struct_fields__ if name != "seconds"]
     places: dict[str, int] = {}
-    pool = []
+    pool: list[object] = []
 
     def place(row: CellResult, field: str) -> int:
         value = getattr(row, field)

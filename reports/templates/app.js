@@ -59,8 +59,8 @@ control("reset").addEventListener("click", () => {
 });
 control("theme").addEventListener("click", () => {
   const root = document.documentElement;
-  const dark = root.style.colorScheme ? root.style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  root.style.colorScheme = dark ? "light" : "dark";
+  const current = root.style.colorScheme || (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
+  root.style.colorScheme = current === "dark" ? "light" : "dark";
 });
 document.querySelector(".skip").addEventListener("click", (event) => {
   event.preventDefault();

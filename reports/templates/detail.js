@@ -35,7 +35,12 @@ function failureCard(failure) {
     failure.attrs && h("p", {}, "Needs the attributes ", h("code", {}, failure.attrs)),
     (failure.reason || url) && h("p", { class: "reason" }, failure.reason, " ", url),
     failure.replay &&
-      h("div", { class: "command" }, h("code", {}, failure.replay), copyButton("Copy", failure.replay)),
+      h(
+        "div",
+        { class: "command" },
+        h("p", {}, h("span", { class: "quiet" }, "In the report's folder: "), h("code", {}, failure.replay)),
+        copyButton("Copy", failure.replay),
+      ),
     failure.source &&
       h(
         "details",
@@ -107,12 +112,13 @@ function aspectTable(chosen) {
     ["cases", "error"].map((name) => h("th", { scope: "col", class: "number" }, name)),
   );
   const lines = inOrder(byDtype.keys(), data.dtypes).flatMap((dtype) => byDtype.get(dtype).map(line));
+  const table = h("table", { class: "plain aspects" }, h("thead", {}, heading), h("tbody", {}, lines));
   return h(
     "section",
     {},
     h("h3", {}, "Dtypes and aspects"),
     h("p", { class: "quiet" }, "A blank aspect had no judged case. The error is the worst, as a share of its bound."),
-    h("div", { class: "scroll" }, h("table", { class: "plain aspects" }, h("thead", {}, heading), h("tbody", {}, lines))),
+    h("div", { class: "scroll" }, table),
   );
 }
 

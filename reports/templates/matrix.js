@@ -141,7 +141,8 @@ function searchTest(term) {
 function choose(state) {
   const terms = state.q.toLowerCase().split(/\s+/).filter(Boolean);
   const wanted = SHOW.get(state.show) ?? (() => true);
-  const inScope = (row) => (!state.dtype || row.dtype === state.dtype) && (!state.backend || row.backend === state.backend);
+  const inScope = (row) =>
+    (!state.dtype || row.dtype === state.dtype) && (!state.backend || row.backend === state.backend);
   const tests = terms.map(searchTest);
   const picks = (row) => wanted(row) && tests.every((test) => test(row));
   const chosen = [...operators.values()]
