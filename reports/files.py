@@ -14,6 +14,8 @@ from opconform.reports import junit, markdown, page
 from opconform.results import CellResult, Results
 
 REPORTS = ("results.json", "junit.xml", "summary.md", "index.html")
+# "inf", "-inf" and "nan", as a known-failure entry spells them.
+_ATTRIBUTES = json.JSONDecoder(parse_constant=lambda name: str(float(name)))
 
 
 def write(results: Results, out: Path, files: Mapping[str, bytes]) -> None:
@@ -69,7 +71,7 @@ def _finite(row: CellResult) -> CellResult:
         worst=None if row.worst is None else min(largest, float(row.worst)),
         curve=[(int(exponent), min(largest, float(share))) for exponent, share in row.curve],
         failures=[
-            msgspec.structs.replace(each, attrs=json.loads(json.dumps(each.attrs), parse_constant=str))
+            msgspec.structs.replace(each, attrs=_ATTRIBUTES.decode(json.dumps(each.attrs)))
             for each in row.failures
         ],
     )

@@ -86,7 +86,7 @@ def test_numbers_that_json_lacks_can_be_read_back(make, tmp_path, error):
     write(make.results(make.row("pad", failure, worst=error, curve=[(3, error)])), tmp_path, {})
     [row] = read(tmp_path).results
     assert row.worst == row.curve[0][1] > 1e300
-    assert row.failures[0].attrs == {"value": "-Infinity", "axes": [0, 1]}
+    assert row.failures[0].attrs == {"value": "-inf", "axes": [0, 1]}
 
 
 def test_users_text_is_kept_in_the_results(make, tmp_path):
