@@ -3,6 +3,7 @@
 import json
 import re
 import secrets
+import shutil
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -23,12 +24,12 @@ def write(results: Results, out: Path, files: Mapping[str, bytes]) -> None:
     targets = {_target(out, name): content for name, content in files.items()}
     results = msgspec.structs.replace(results, results=[_finite(row) for row in results.results])
     for path, content in targets.items():
-        _replace(path, content)
+        replace(path, content)
     # The others can be made again from this one, so it goes first.
-    _replace(out / "results.json", _json(results))
-    _replace(out / "junit.xml", junit.render(results))
-    _replace(out / "summary.md", markdown.render(results).encode())
-    _replace(out / "index.html", page.render(results, files).encode())
+    replace(out / "results.json", _json(results))
+    replace(out / "junit.xml", junit.render(results))
+    replace(out / "summary.md", markdown.render(results).encode())
+    replace(out / "index.html", page.render(results, files).encode())
 
 
 def _target(out: Path, name: str) -> Path:
@@ -45,13 +46,16 @@ def _target(out: Path, name: str) -> Path:
     return path
 
 
-def _replace(path: Path, content: bytes) -> None:
+def replace(path: Path, content: bytes) -> None:
+    """Write a file atomically. One that exists keeps its permissions."""
     # A file from `tempfile` would be readable by its owner alone, which a web server is not.
     draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             draft.write_bytes(content)
+            if path.is_file():
+                shutil.copymode(path, draft)
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)

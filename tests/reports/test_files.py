@@ -43,6 +43,12 @@ def test_permissions_follow_the_umask(make, tmp_path):
     assert {stat.S_IMODE(path.stat().st_mode) for path in tmp_path.iterdir()} == {0o640}
 
 
+def test_a_replaced_file_keeps_its_permissions(make, tmp_path):
+    (tmp_path / "index.html").touch(0o600)
+    write(make.every_status(), tmp_path, {})
+    assert stat.S_IMODE((tmp_path / "index.html").stat().st_mode) == 0o600
+
+
 def test_other_files_survive_and_an_open_report_stays_whole(make, tmp_path):
     write(make.every_status(), tmp_path, {"failures/sum.npz": b"case"})
     (tmp_path / "failures/mine.txt").write_text("mine")
