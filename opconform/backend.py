@@ -76,6 +76,8 @@ class Backend:
         self.budget = budget
         self.nightly_modes = names.match_all("mode", nightly_modes, names.MODES)
         self.compiler = compiler
+        # What `--backend` would take to find this backend again. The gate's loader sets it.
+        self.source: str = ""
         # By (operator, mode, dtype).
         self.kernels: dict[tuple[str, str, str], Kernel] = {}
         # Every operator that has a kernel, the user's own included.

@@ -1,0 +1,7 @@
+"""`python -m opconform`."""
+
+import sys
+
+from opconform.cli import main
+
+sys.exit(main())
