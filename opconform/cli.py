@@ -1,6 +1,8 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` answers at once."""
 
 import argparse
+import gc
+import io
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -72,11 +74,16 @@ def _report(arguments: argparse.Namespace) -> int:
     from opconform.reports import files
 
     chosen = settings.resolve({"out": arguments.out, "strict": arguments.strict}, Path.cwd())
-    results, saved = merge.merge(arguments.results)
-    out = settings.writable(chosen.out)
-    files.write(results, out, saved)
-    status, said = verdict.decide(results, merge.asked(results.run), strict=chosen.strict)
-    run.conclude(results, out, said)
+    # Rows hold no cycles, and searching them for some makes a large merge half as slow again.
+    gc.disable()
+    try:
+        results, saved = merge.merge(arguments.results)
+        out = settings.writable(chosen.out)
+        files.write(results, out, saved)
+        status, said = verdict.decide(results, merge.asked(results.run), strict=chosen.strict)
+        run.conclude(results, out, said)
+    finally:
+        gc.enable()
     return status
 
 
@@ -175,6 +182,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         command.set_defaults(handler=handler, argv=argv)
         add_options(command)
     arguments = parser.parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status: int = arguments.handler(arguments)
         sys.stdout.flush()

@@ -70,8 +70,7 @@ class Relay:
         self._summary = [*results.run.notes, *said]
         if fixed := sum(bool(row.fixed) for row in results.results):
             self._summary.append(f"Known failures are fixed in {fixed} of the cells.")
-        if results.results:
-            self._summary.append(f"Report: {self._record.plan.out}/index.html")
+        self._summary.append(f"Report: {self._record.plan.out}/index.html")
         if status and exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 

@@ -53,7 +53,7 @@ def accept(results: Results, path: Path) -> int:
     known.parse(text, path)
     text = text.replace("\n", "\r\n") if "\r\n" in original else text
     if text != original or not path.exists():
-        files._replace(path.resolve(), text.encode())
+        files.replace(path.resolve(), text.encode())
 
     changed = sum(old != new for old, new in zip(blocks, revised, strict=True))
     print(f"{path}: {len(added)} added, {changed} removed or narrowed as fixed.")

@@ -189,6 +189,8 @@ class SuiteGate(Gate):
         chosen = settings.resolve(given, config.invocation_params.dir)
         # The project's defaults for selecting cells are for `opconform run`.
         chosen = msgspec.structs.replace(chosen, op=[], dtype=[], mode=[], platform=[], shard=None)
+        # Another test may change the working directory.
+        chosen = msgspec.structs.replace(chosen, out=str(config.invocation_params.dir / chosen.out))
         super().__init__(config, chosen, None)
         self.mark_words = re.findall(r"\w+", config.getoption("markexpr"))
         self.words = re.findall(r"\w+", " ".join([*self.mark_words, config.getoption("keyword")]))
@@ -234,18 +236,16 @@ class SuiteGate(Gate):
             return
         if not items and (self.config.getoption("keyword") or not asked["platform"]):
             return
-        if items:
-            try:
-                out = self.config.invocation_params.dir / self.settings.out
-                settings.writable(str(out))
-            except UsageError as error:
-                raise pytest.UsageError(str(error)) from None
+        try:
+            settings.writable(self.settings.out)
+        except UsageError as error:
+            raise pytest.UsageError(str(error)) from None
         self.announce(items, self._unclaimed(items), asked, asked, [item.cell for item in items])
 
     def _unclaimed(self, items: Sequence[CellItem]) -> list[CellResult]:
         """The unsupported rows beside the items, where the selection takes a backend's mode whole."""
         selected = {item.cell.id for item in items}
-        rows = {}
+        rows: dict[str, CellResult | None] = {}
         for key in {(item.cell.backend, item.cell.platform, item.cell.mode, item.level) for item in items}:
             if all(cell.id in selected for cell in self.groups[key] if cell.kernel):
                 rows |= {cell.id: cell.settled() for cell in self.groups[key] if cell.id not in selected}

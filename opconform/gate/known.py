@@ -23,7 +23,7 @@ _VOCABULARY = {
     "aspects": ("aspect", names.ASPECTS),
     "modes": ("mode", names.MODES),
     "platforms": ("platform", names.PLATFORMS),
-    "kinds": ("kind", names.KINDS),
+    "kinds": ("kind", tuple(kind for kind in names.KINDS if kind != "unjudged")),
 }
 
 

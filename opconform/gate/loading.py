@@ -5,7 +5,6 @@ import importlib.util
 import sys
 import traceback
 from collections.abc import Iterable
-from functools import reduce
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from types import ModuleType
@@ -91,7 +90,9 @@ def _find(source: str) -> tuple[Backend, str]:
         module, place = _import_file(path), str(path)
     else:
         module = _import_module(place)
-    held = reduce(lambda owner, part: getattr(owner, part, None), (attribute or "backend").split("."), module)
+    held: object = module
+    for part in (attribute or "backend").split("."):
+        held = getattr(held, part, None)
     return _as_backend(held, f"{attribute or 'backend'} in {place}"), place + suffix
 
 

@@ -74,7 +74,6 @@ class Record:
         run.command, run.seconds = command, round(time.monotonic() - self._began, 3)
         results = Results(run=run, results=sorted(rows + plan.settled, key=lambda row: row.id))
         status, said = verdict.decide(results, plan.asked, strict=plan.strict)
-        # A selection with no cell has nothing to report, and must not replace the last real report.
-        if results.results:
-            files.write(results, Path(plan.out), self._files)
+        # An empty report is written too, or the last run's would pass for this one's.
+        files.write(results, Path(plan.out), self._files)
         return results, status, said

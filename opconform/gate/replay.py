@@ -26,10 +26,12 @@ def replay(path: Path, source: str | None, chosen: Settings) -> int:
     platform = case.platform if case.platform in runnable else next(iter(alike), case.platform)
     cell = Cell(backend, platform, case.mode, backend.ops[case.op], case.dtype)
     if row := cell.settled():
-        raise UnavailableError(f"{text.printable(cell.id)} cannot run: {row.reason}.")
+        raise UnavailableError(f"{cell.id} cannot run: {row.reason}.")
     with closing(Sandbox()) as sandbox:
         message = sandbox.replay(backend.source, cell, path.absolute(), chosen.seconds(0))
         print(text.printable(sandbox.output()), end="", file=sys.stderr)
+    if message and message.startswith("Not judged"):
+        raise UnavailableError(f"{cell.id}: {message}")
     print(text.printable(f"PASS  {cell.id}" if message is None else f"FAIL  {cell.id}\n{message}"))
     return verdict.CONFORMS if message is None else verdict.FAILS
 

@@ -49,6 +49,7 @@ class Controller:
         self.task = progress.add_task("", total=total)
         self.record = Record()
         self.errors: list[str] = []
+        self.collected = True
         self.failed = 0
         self.spoke = time.monotonic()
 
@@ -60,9 +61,24 @@ class Controller:
     def pytest_configure_node(self, node: Any) -> None:
         node.workerinput[plugin.CHANNEL] = msgspec.json.encode(self.job).decode()
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
+        # A cancelled job has a few seconds to write its report, and xdist would wait ten for busy workers.
+        if (
+            exitstatus == pytest.ExitCode.INTERRUPTED
+            and (distributed := session.config.pluginmanager.get_plugin("dsession"))
+            and distributed.nodemanager
+        ):
+            distributed.nodemanager.EXIT_TIMEOUT = 1
+
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
+            self.collected = False
             self.errors.append(report.longreprtext)
+
+    def pytest_testnodedown(self, error: object) -> None:
+        if error:
+            self.errors.append(f"A worker was lost: {str(error).strip().splitlines()[-1]}")
 
     def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> bool:
         self.errors.append(excinfo.exconly())
@@ -116,7 +132,8 @@ def run(given: Mapping[str, Any], argv: Sequence[str]) -> int:
         signal.signal(number, signal.SIG_IGN)
 
     errors = list(dict.fromkeys(controller.errors))
-    interrupted = ended == pytest.ExitCode.INTERRUPTED and not errors
+    # pytest gives an error of collection the same status as Ctrl-C.
+    interrupted = ended == pytest.ExitCode.INTERRUPTED and controller.collected
     if not controller.record.plan:
         if not interrupted:
             raise UnavailableError("\n".join(["No worker could start.", *errors]))

@@ -99,7 +99,7 @@ def _project_defaults(folder: Path) -> dict[str, Any]:
         return {}
     tools = documents.parse_toml(documents.read_text(path, documents.TOML_LIMIT), path).get("tool")
     tables = tools.items() if isinstance(tools, dict) else ()
-    table = next((table for name, table in tables if name.lower() == "opconform"), {})
+    table: object = next((table for name, table in tables if name.lower() == "opconform"), {})
     try:
         values = _checked(documents.with_known_keys(table, Settings.__struct_fields__))
     except UsageError as error:

@@ -23,7 +23,8 @@ def broken(row: CellResult, kind: str, message: str) -> CellResult:
 
 
 def judged(row: CellResult) -> bool:
-    return row.cases > 0 or any(failure.kind != "unjudged" for failure in row.failures)
+    tried = row.cases > 0 or any(failure.kind != "unjudged" for failure in row.failures)
+    return tried and row.status not in ("unsupported", "not_run")
 
 
 def gaps(rows: Sequence[CellResult], asked: Mapping[str, Sequence[str]]) -> list[str]:

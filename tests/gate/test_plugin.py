@@ -21,7 +21,7 @@ def test_a_failure_shows_its_replay_line_and_a_known_one_is_an_xfail(project):
     project.relu("np.abs(x)", name="test_mine.py", then=SUITE)
     output = project.pytest("", 1)
     case = f"conformance-report/{project.rows()['relu/float32']['failures'][0]['case']}"
-    assert f"opconform replay {case}" in output
+    assert f"opconform replay {project.path / case}" in output
     assert "FAIL" in project.call(f"replay {case}", 1)
     project.call("accept conformance-report --known known.toml", 0)
     assert "1 xfailed" in project.pytest("--opconform-known=known.toml", 0)
