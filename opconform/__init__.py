@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from opconform.backend import Backend as Backend
     from opconform.checking import check as check
     from opconform.errors import UsageError as UsageError
+    from opconform.families.elementwise import elementwise as elementwise
     from opconform.gate.items import suite as suite
     from opconform.judge import average as average
     from opconform.judge import bitwise as bitwise
@@ -23,6 +24,7 @@ _HOMES = {
     "Op": "spec",
     "UsageError": "errors",
     "check": "checking",
+    "elementwise": "families.elementwise",
     "suite": "gate.items",
     **dict.fromkeys(["average", "bitwise", "composite", "exact", "linear", "rounded", "ulp"], "judge"),
 }

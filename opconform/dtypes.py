@@ -31,6 +31,7 @@ FLOAT32 = np.dtype(np.float32)
 FLOAT64 = np.dtype(np.float64)
 # Where longdouble is no wider than float64, a float64 reference has an error of its own.
 HAS_EXTENDED = np.finfo(np.longdouble).nmant >= 63
+_EXPONENT = np.uint64(0x7FF << 52)
 
 
 def parse(dtypes: object) -> tuple[str, ...]:
@@ -69,8 +70,11 @@ class Format:
 
     def ulp(self, v: Array) -> Array:
         """The spacing at `v`. Zero and subnormals share one; a power of two takes the one above it."""
-        fraction, exponent = np.frexp(np.maximum(abs(v), self.tiny))
-        return np.asarray(np.ldexp(fraction.dtype.type(1), exponent - self.p))
+        size = np.asarray(np.maximum(abs(v), self.tiny))
+        if size.dtype == FLOAT64:
+            # Clearing the fraction leaves the power of two, several times quicker than frexp.
+            return np.asarray((size.view(np.uint64) & _EXPONENT).view(np.float64) * (2 * self.u))
+        return np.asarray(np.ldexp(size.dtype.type(1), np.frexp(size)[1] - self.p))
 
 
 @cache
@@ -105,5 +109,5 @@ def round_to(v: Array, dtype: DType) -> Array:
         if dtype == BFLOAT16 or v.dtype != FLOAT64:
             v = v.astype(wide(v.dtype) if is_inexact(v.dtype) else np.longdouble, copy=False)
             step = format_of(dtype).ulp(v)
-            v = np.asarray(np.rint(v / step) * step, np.float64)
+            v = np.asarray(np.where(np.isfinite(v), np.rint(v / step) * step, v), np.float64)
     return v.astype(dtype, copy=False)

@@ -1,0 +1,88 @@
+"""One table of kernels for every array API namespace."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+from opconform import catalogue
+from opconform.backend import Backend, Function
+
+F = TypeVar("F", bound=Function)
+# The keywords of `Backend.op`, or a list of them where dtypes differ in their limits or their profile.
+Claims = Mapping[str, Any] | list[Mapping[str, Any]]
+
+
+@dataclass(frozen=True)
+class Row:
+    # It takes the namespace first.
+    function: Function
+    # The operator is in the array API standard, so every namespace should have it.
+    standard: bool
+    native: bool
+    claims: Claims
+
+
+TABLE: dict[str, Row] = {}
+
+
+def call(name: str, xp: Any, /, *args: Any, **attrs: Any) -> Any:
+    """The namespace's own function of that name. A `dtype` attribute arrives as a name."""
+    function = xp
+    for part in name.split("."):
+        function = getattr(function, part)
+    if attrs.get("dtype") is not None:
+        attrs["dtype"] = getattr(xp, attrs["dtype"])
+    return function(*args, **attrs)
+
+
+def direct(*names: str) -> None:
+    """Standard functions that take the operator's arguments as they come."""
+    TABLE.update({name: Row(partial(call, name), True, True, {}) for name in names})
+
+
+def _adding(name: str, standard: bool, native: bool, claims: Claims | None) -> Callable[[F], F]:
+    def add(function: F) -> F:
+        TABLE[name] = Row(function, standard, native, claims or {})
+        return function
+
+    return add
+
+
+def standard(name: str) -> Callable[[F], F]:
+    """A standard function whose arguments or results need arranging."""
+    return _adding(name, True, True, None)
+
+
+def extra(name: str, *, native: bool = False, claims: Claims | None = None) -> Callable[[F], F]:
+    """An operator beyond the standard, for NumPy and CuPy: one of their routines, or composed of several."""
+    return _adding(name, False, native, claims)
+
+
+def claim(
+    backend: Backend, name: str, kernel: Function, claims: Claims, dtypes: Collection[str], **more: Any
+) -> None:
+    """Registers a kernel for those of the claimed dtypes that both the operator and the backend have.
+
+    In a list of claims, one that names no dtypes takes those that the claims before it left.
+    """
+    left = [dtype for dtype in catalogue.resolve(name).dtypes if dtype in dtypes]
+    for one in claims if isinstance(claims, list) else [claims]:
+        if taken := [dtype for dtype in left if dtype in one.get("dtypes", left)]:
+            backend.op(name, **{**more, **one, "dtypes": taken})(kernel)
+            left = [dtype for dtype in left if dtype not in taken]
+
+
+def register(
+    backend: Backend,
+    xp: Any,
+    dtypes: Collection[str],
+    *,
+    extras: bool,
+    claims: Mapping[str, Claims] | None = None,
+) -> None:
+    """Every row that the backend has no kernel for yet. `claims` replaces a row's own; `[]` leaves it out."""
+    for name, row in TABLE.items():
+        if (row.standard or extras) and name not in backend.ops:
+            own = (claims or {}).get(name, row.claims)
+            claim(backend, name, partial(row.function, xp), own, dtypes, native=row.native)

@@ -1,0 +1,1 @@
+"""Input families: the shapes and attributes that specs ask for."""

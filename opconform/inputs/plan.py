@@ -1,0 +1,158 @@
+"""The plan of a cell: its cases in order, for one kernel's limits."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+
+from opconform import dtypes as dt
+from opconform.case import Case
+from opconform.dtypes import DType
+from opconform.inputs import opt_in
+from opconform.inputs.draft import Tensor, call
+from opconform.inputs.enumerator import Effort, Enumerator
+from opconform.inputs.explorer import explore
+from opconform.inputs.narrowing import Narrowing
+from opconform.inputs.recipe import Recipe
+from opconform.inputs.sketch import Sketcher
+from opconform.names import ASPECTS
+from opconform.spec import Example, Op
+
+# A recipe can be shrunk. A finished case cannot.
+Step = Recipe | Case
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What the kernel and its device can take."""
+
+    narrowing: Narrowing
+    aspects: Collection[str]
+    layouts: Collection[str]
+    supports: Callable[[str], bool]
+    # The most distinct shapes, for a backend that compiles for each.
+    budget: int | None = None
+
+
+@dataclass(frozen=True)
+class _Generated:
+    recipes: list[Recipe]
+    # The signatures that a budget keeps first: short, vector-width and largest.
+    anchors: list[Any]
+
+
+@lru_cache(maxsize=64)
+def _generate(sketcher: Sketcher, lead: DType, effort: Effort, seed: int) -> _Generated:
+    """Shared by every operator that has this input family."""
+    enumerator = Enumerator(sketcher, effort)
+    recipes = [*enumerator.recipes(), *explore(replace(sketcher, dtype=lead), enumerator, seed)]
+    recipes = [
+        Recipe(r.aspect, r.sketch, r.fill, r.target, r.layout, seed * 7919 + 2 * i)
+        for i, r in enumerate(recipes)
+    ]
+    settings = (*enumerator.anchors[:2], enumerator.largest)
+    anchors = [enumerator.shapes.sketch("values", choices) for choices in settings if choices is not None]
+    return _Generated(recipes, [_signature(Recipe("values", sketch)) for sketch in anchors if sketch])
+
+
+def _signature(recipe: Recipe) -> Any:
+    """What a compiler specialises on."""
+    draft = recipe.sketch.draft
+    options = [value for name, value in recipe.sketch.choices.items() if "dtype" in name]
+    return repr(([t.shape for t in draft.tensors], draft.form, recipe.laid_out(), options))
+
+
+def _within_budget(recipes: list[Recipe], anchors: list[Any], budget: int) -> list[Recipe]:
+    """The anchors, then from each aspect in turn the signature that serves the most cases."""
+    signatures = [_signature(recipe) for recipe in recipes]
+    uses = Counter(signatures)
+    # Options and geometry take two turns, since that is where most signatures differ in meaning.
+    queues: dict[str, dict[Any, None]] = {
+        name: {} for name in ("values", "layout", "empty", "broadcast", "large")
+    }
+    for recipe, signature in zip(recipes, signatures, strict=True):
+        if signature not in anchors:
+            queues.setdefault(recipe.aspect if recipe.aspect in queues else "special", {})[signature] = None
+    ranked = {name: sorted(queue, key=lambda s: -uses[s]) for name, queue in queues.items()}
+    ranked["special"] = [s for s in ranked.get("special", []) if s not in queues["values"]]
+    values = ranked.pop("values")
+    turns = zip_longest(values[::2], *ranked.values(), values[1::2])
+    order = dict.fromkeys([*anchors, *(s for turn in turns for s in turn if s is not None)])
+    kept = set(list(order)[: max(budget, len(anchors))])
+    return [recipe for recipe, signature in zip(recipes, signatures, strict=True) if signature in kept]
+
+
+def example_case(example: Example, dtype: DType) -> Case | None:
+    """The example in `dtype`, if that holds its values exactly."""
+    tensors: list[dt.Array] = []
+
+    def tensor(value: Any) -> Any:
+        if isinstance(value, list):
+            return [tensor(item) for item in value]
+        if not isinstance(value, np.ndarray):
+            return value
+        tensors.append(value)
+        return Tensor(value.shape)
+
+    draft = call(*map(tensor, example.args), **{name: tensor(v) for name, v in example.kwargs.items()})
+    cast = [t.astype(dtype) for t in tensors]
+    if all(np.array_equal(c.astype(np.complex128), t) for c, t in zip(cast, tensors, strict=True)):
+        return Case("examples", dtype, draft.form, cast, draft.data)
+    return None
+
+
+def _examples(op: Op, dtype: DType, limits: Limits) -> Iterator[Case]:
+    narrowing = limits.narrowing
+    for example in op.examples:
+        case = example_case(example, dtype)
+        if case is None or (limits.budget is not None and example.dtype != dtype.name):
+            continue
+        settings = case.form.settings(op.signature)
+        for name in op.signature.optional_tensors:
+            settings[name] = settings[name] or None
+        if (
+            all(
+                settings[name] in values or (not settings[name] and False in values)
+                for name, values in narrowing.attrs
+            )
+            and (narrowing.ranks is None or case.tensors[0].ndim in narrowing.ranks)
+            and not narrowing.misfits(call(*(Tensor(t.shape) for t in case.tensors)))
+        ):
+            yield case
+
+
+def _opt_in(op: Op, recipes: list[Recipe], dtype: DType, seed: int, limits: Limits) -> Iterator[Case]:
+    plain = {
+        id(r.sketch): r for r in reversed(recipes) if r.aspect == "values" and r.fill.regime == "typical"
+    }
+    first = [r for r in recipes if r is plain.get(id(r.sketch))][:2]
+    for place, recipe in enumerate(first):
+        case = recipe.build(dtype, seed)
+        if "errors" in limits.aspects and place == 0:
+            yield from opt_in.invalid(case, op.reference)
+        if "promotion" in limits.aspects:
+            yield from opt_in.promoted(case, recipe.sketch.draft, limits.supports)
+
+
+def make(op: Op, sketcher: Sketcher, limits: Limits, seed: int, level: int) -> list[Step]:
+    """The steps by aspect, and within one from small to large, so that the first failure is small."""
+    dtype, rule = sketcher.dtype, op.accuracy
+    effort = Effort(level, level > 0 or dtype.name == op.lead_dtype, rule.arithmetic, rule.accumulates)
+    generated = _generate(sketcher, np.dtype(op.lead_dtype), effort, seed)
+    recipes = [
+        recipe
+        for recipe in generated.recipes
+        if recipe.aspect in limits.aspects and (recipe.layout is None or recipe.layout in limits.layouts)
+    ]
+    if limits.budget is not None:
+        recipes = _within_budget(recipes, generated.anchors, limits.budget)
+    steps: list[Step] = [*sorted(recipes, key=lambda recipe: recipe.sketch.draft.elements)]
+    if "examples" in limits.aspects:
+        steps += _examples(op, dtype, limits)
+    if "errors" in limits.aspects or "promotion" in limits.aspects:
+        steps += _opt_in(op, generated.recipes, dtype, seed, limits)
+    return sorted(steps, key=lambda step: ASPECTS.index(step.aspect))

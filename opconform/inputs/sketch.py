@@ -1,0 +1,83 @@
+"""Running a family on given choices, within what the kernel supports."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from math import prod
+from typing import NamedTuple
+
+from opconform.dtypes import DType
+from opconform.inputs.draft import Draft
+from opconform.inputs.narrowing import Narrowing
+from opconform.inputs.source import Choice, Decide, Family, RejectedError, Source, Trace
+
+# Rounding many lengths up to a kernel's multiple can ask for more than memory holds.
+MAX_ELEMENTS = 2**23
+
+
+class Sketch(NamedTuple):
+    """A draft, and the choices that led to it."""
+
+    draft: Draft
+    trace: Trace
+
+    @property
+    def choices(self) -> dict[str, int]:
+        return {name: value for name, (_, value) in self.trace.items()}
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {name: value for name, (choice, value) in self.trace.items() if choice.options is None}
+
+
+def replaying(choices: Mapping[str, int]) -> Decide:
+    """Takes these choices, and the simplest option for any other."""
+
+    def decide(choice: Choice) -> int:
+        return choices.get(choice.name, choice.least)
+
+    return decide
+
+
+@dataclass(frozen=True)
+class Sketcher:
+    family: Family
+    dtype: DType
+    narrowing: Narrowing
+
+    def sketch(self, aspect: str, decide: Decide) -> Sketch | None:
+        """The nearest call that the kernel supports, or None if there is none."""
+        sketch = self._run(aspect, decide)
+        while sketch is not None and (misfits := self.narrowing.misfits(sketch.draft)):
+            candidates = (self._run(aspect, replaying(c)) for c in _repairs(sketch, misfits))
+            sketch = next(
+                (c for c in candidates if c and len(self.narrowing.misfits(c.draft)) < len(misfits)), None
+            )
+        if sketch is None or sketch.draft.elements > MAX_ELEMENTS or not self._supported(sketch.draft):
+            return None
+        restricted = self.narrowing.multiple_of is not None
+        return None if restricted and prod(sketch.sizes.values()) > 16 * MAX_ELEMENTS else sketch
+
+    def _run(self, aspect: str, decide: Decide) -> Sketch | None:
+        source = Source(self.dtype, aspect, self.narrowing, decide)
+        try:
+            draft = self.family(source)
+            for name, values in self.narrowing.attrs:
+                if name not in draft.form.attrs and name not in draft.form.keywords:
+                    draft.form.attrs[name] = source.pick(name, values)
+        except RejectedError:
+            return None
+        return Sketch(draft, source.trace)
+
+    def _supported(self, draft: Draft) -> bool:
+        ranks = self.narrowing.ranks
+        return ranks is None or not draft.data or len(draft.tensors[draft.data[draft.lead]].shape) in ranks
+
+
+def _repairs(sketch: Sketch, misfits: dict[tuple[int, int], int]) -> Iterator[dict[str, int]]:
+    """Changes to one size that may give the first misfit its length, the likeliest first."""
+    (tensor, axis), wanted = next(iter(misfits.items()))
+    length = sketch.draft.tensors[tensor].shape[axis]
+    for name, size in sorted(sketch.sizes.items(), key=lambda item: abs(item[1] - length)):
+        for value in dict.fromkeys([size + wanted - length, wanted, size * wanted // length]):
+            if value != size and value > 0:
+                yield sketch.choices | {name: value}

@@ -1,0 +1,148 @@
+"""How errors pass through sums, products of matrices and maxima."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from opconform.dtypes import Array
+from opconform.judge.err import RULES, Err, lifted
+from opconform.judge.propagation import rule
+
+
+def _size(a: Err) -> Array:
+    """The largest magnitude that a kernel may hold. Non-finite and unbounded elements count as zero."""
+    size = abs(a.v) + a.e
+    finite = np.isfinite(size)
+    return np.asarray(size if finite.all() else np.where(finite, size, 0))
+
+
+def _bounded(a: Err) -> Array:
+    return np.where(a.e < np.inf, a.e, 0)
+
+
+def _accumulated(
+    a: Err, v: Array, carried: Array, n: Any, total: Array, squares: Callable[[], Array], *, products: bool
+) -> Array:
+    arithmetic = a.context.arithmetic
+    e = arithmetic.bound(n, np.asarray(total), products=products)
+    if a.context.typical:
+        # Terms made from narrow inputs take few distinct values, and equal terms round alike. That bias
+        # grows with n, not with its root.
+        repeats = (1 + np.sqrt(n * arithmetic.io.u) / 4) ** 2
+        e = np.fmin(e, arithmetic.typical(n * repeats, squares(), v, products=products))
+    return np.where(total <= arithmetic.max / 4, carried + e, np.inf)
+
+
+def _finished(a: Err, v: Array, e: Array, unbounded: Array, nan: Array) -> Err:
+    """`unbounded` marks sums with a term that is not judged, and `nan` those with a certain NaN."""
+    result = a.rounded(v, e, 1)
+    certain = nan | (~np.isfinite(v) & ~unbounded & (e != np.inf))
+    return Err(v, np.where(certain, 0, np.where(unbounded, np.inf, result.e)), a.context)
+
+
+def _certain_nan(a: Err) -> Array:
+    return np.asarray(np.isnan(a.v) & (a.e == 0))
+
+
+def _summed(f: Callable[[Array], Array], a: Err, n: Any = None) -> Err:
+    """`f` adds up elements of its argument."""
+    values = a.v * 1.0 if a.v.dtype.kind == "b" else a.v
+    v, size = f(values), _size(a)
+    n = f(np.ones(a.shape)) if n is None else n
+    total = f(size)
+    e = _accumulated(a, v, f(_bounded(a)), n, total, lambda: f(size * size), products=False)
+    # A sum of exact zeros is exact.
+    e = np.where(total == 0, 0, e)
+    if np.isfinite(v).all() and np.isfinite(a.e).all():
+        return a.rounded(v, e, 1)
+    return _finished(a, v, e, f(a.e == np.inf) > 0, f(_certain_nan(a)) > 0)
+
+
+def _count(a: Err, axis: Any) -> int:
+    axes = range(a.ndim) if axis is None else np.lib.array_utils.normalize_axis_tuple(axis, a.ndim)
+    return int(np.prod([a.shape[i] for i in axes]))
+
+
+@rule("sum")
+def _sum(a: Err, axis: Any = None, dtype: Any = None, keepdims: bool = False) -> Err:
+    return _summed(lambda x: np.sum(x, axis=axis, keepdims=keepdims), a, _count(a, axis))
+
+
+@rule("cumsum", "cumulative_sum")
+def _cumsum(a: Err, axis: Any = None) -> Err:
+    return _summed(lambda x: np.cumsum(x, axis=axis), a)
+
+
+@rule("accumulate")
+def _accumulate(a: Err, f: Callable[[Array], Array]) -> Err:
+    return _summed(f, a)
+
+
+@rule("mean")
+def _mean(a: Err, axis: Any = None, dtype: Any = None, keepdims: bool = False) -> Any:
+    return _sum(a, axis, keepdims=keepdims) / _count(a, axis)
+
+
+@rule("var")
+def _var(a: Err, axis: Any = None, dtype: Any = None, ddof: float = 0, keepdims: bool = False) -> Any:
+    d = a - _mean(a, axis, keepdims=True)
+    return _sum(d * d, axis, keepdims=keepdims) / (_count(a, axis) - ddof)
+
+
+RULES["std"] = lambda *args, **kwargs: np.sqrt(_var(*args, **kwargs))
+RULES["norm"] = lambda a, *, axis=None, keepdims=False: np.sqrt(_sum(a * a, axis, keepdims=keepdims))
+
+
+def _bilinear(f: Callable[[Array, Array], Array], left: Any, right: Any) -> Err:
+    """`f` adds up products of its arguments' elements."""
+    a, b = lifted(left, right)
+    v, size_a, size_b = f(a.v, b.v), _size(a), _size(b)
+    n = f(np.ones(a.shape), np.ones(b.shape))
+    carried = n * a.context.arithmetic.compute.tiny
+    if a.e.any():
+        carried = carried + f(_bounded(a), size_b)
+    if b.e.any():
+        carried = carried + f(size_a, _bounded(b))
+    e = _accumulated(a, v, carried, n, f(size_a, size_b), lambda: f(size_a**2, size_b**2), products=True)
+    if np.isfinite(v).all() and np.isfinite(a.e).all() and np.isfinite(b.e).all():
+        return a.rounded(v, e, 1)
+
+    def meet(in_a: Any, in_b: Any) -> Array:
+        return np.asarray(f(np.broadcast_to(in_a * 1.0, a.shape), np.broadcast_to(in_b * 1.0, b.shape)) > 0)
+
+    # A factor that may be zero may be skipped, and with it the NaN or the infinity that it meets.
+    maybe_a, maybe_b = ((abs(x.v) <= x.e) & (x.e > 0) for x in (a, b))
+    skipped = meet(maybe_a, ~np.isfinite(b.v)) | meet(~np.isfinite(a.v), maybe_b)
+    unbounded = skipped | meet(a.e == np.inf, True) | meet(True, b.e == np.inf)
+    return _finished(a, v, e, unbounded, meet(_certain_nan(a), ~maybe_b) | meet(~maybe_a, _certain_nan(b)))
+
+
+@rule("einsum")
+def _einsum(subscripts: str, *operands: Any, **kwargs: Any) -> Err:
+    if len(operands) == 1:
+        return _summed(partial(np.einsum, subscripts), operands[0])
+    return _bilinear(partial(np.einsum, subscripts), *operands)
+
+
+for _name in ("matmul", "dot", "outer", "vecdot"):
+    RULES[_name] = partial(_bilinear, getattr(np, _name))
+RULES["tensordot"] = lambda a, b, axes=2: _bilinear(partial(np.tensordot, axes=axes), a, b)
+
+
+def _extreme(f: Callable[..., Array], a: Err, axis: Any = None, keepdims: bool = False, **kwargs: Any) -> Err:
+    e = np.max(a.e, axis=axis, keepdims=keepdims, initial=0)
+    v = f(a.v, axis=axis, keepdims=keepdims, **kwargs)
+    return Err(v, np.where(np.isfinite(v) | (e == np.inf), e, 0), a.context)
+
+
+RULES.update({name: partial(_extreme, getattr(np, name)) for name in ("max", "min", "amax", "amin")})
+
+
+@rule("shift")
+def _shift(a: Err, axis: Any) -> Err:
+    """Any shift is neutral, so it has no error. An infinite one leaves the row undefined."""
+    v = np.max(a.v, axis=axis, keepdims=True, initial=-np.inf)
+    doubtful = np.any(np.isnan(a.v) & (a.e > 0), axis=axis, keepdims=True)
+    return Err(v, np.where(np.isinf(v) | doubtful, np.inf, 0), a.context)

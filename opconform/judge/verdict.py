@@ -1,0 +1,192 @@
+"""The judge: a kernel's outputs against an operator's rule, by dtype, then shape, then values."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from opconform import dtypes as dt
+from opconform.case import Case
+from opconform.dtypes import Array
+from opconform.judge.arithmetic import arithmetic
+from opconform.judge.expected import AGREED, Comparison, Expected, admitting, at_indices, compare
+from opconform.judge.rule import Outputs, Reference, evaluate, widen
+from opconform.spec import Op
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """Something wrong with an output. With `wrong`, it is the values at those flat indices."""
+
+    problem: str
+    output: int = 0
+    got: Array | None = None
+    expected: Expected | None = None
+    wrong: Array | None = None
+    # The aspect that it belongs to, where that is not the case's own.
+    aspect: str | None = None
+    # It is about a property of the outputs, named by `problem`, rather than about one of them.
+    claim: bool = False
+
+
+@dataclass(slots=True)
+class Verdict:
+    mismatch: Mismatch | None = None
+    # Whether anything was held to a bound, and how many output elements were.
+    counts: bool = True
+    judged: int = 0
+    # Of the first output that has an allowance.
+    comparison: Comparison = AGREED
+
+
+def _as_computed(op: Op, case: Case) -> Case:
+    """The case with its data in the dtype that the operator computes in."""
+    if case.aspect == "promotion":
+        case = replace(case, tensors=case.map_data(lambda x: x.astype(case.dtype)))
+    named = case.form.attrs.get("dtype")
+    if named is not None and op.accuracy.widens and dt.is_inexact(dtype := np.dtype(named)):
+        form = case.form._replace(attrs=case.form.attrs | {"dtype": dt.wide(dtype)})
+        case = replace(case, dtype=dtype, form=form, tensors=case.map_data(lambda x: x.astype(dtype)))
+    return case
+
+
+def _flushed(x: Array) -> Array:
+    if not dt.is_inexact(x.dtype):
+        return x
+    parts = np.array(x).reshape(-1).view(dt.real_part(x.dtype))
+    parts[abs(parts.astype(np.float64)) < dt.format_of(x.dtype).tiny] *= 0
+    return parts.view(x.dtype).reshape(x.shape)
+
+
+class Expectation:
+    """What an operator's rule demands of one case."""
+
+    def __init__(
+        self, op: Op, case: Case, profile: frozenset[str], reference: Reference | None = None
+    ) -> None:
+        self.op, self.profile, self._given = op, profile, case
+        self.case = case = _as_computed(op, case)
+        self.arithmetic = arithmetic(case.dtype, profile)
+        self._is_alternative = reference is not None
+        rule = op.accuracy
+        self.outputs: Outputs = rule.expect(reference or op.reference, case, self.arithmetic)
+        each = self.outputs.each
+        for position in rule.indices:
+            for expected in each if position < 0 else each[position : position + 1]:
+                expected.is_index = True
+        if op.undefined is not None:
+            masks = evaluate(op.undefined, case)
+            for expected, mask in zip(
+                each, masks if isinstance(masks, tuple) else [masks] * len(each), strict=True
+            ):
+                if np.any(mask):
+                    expected.ignore(mask)
+        for alternative in rule.alternatives:
+            for position, expected in enumerate(each):
+                expected.admits.append(self._admits(alternative, position))
+
+    def _admits(self, reference: Reference, position: int) -> Callable[[Array, Array], Array]:
+        def admits(at: Array, y: Array) -> Array:
+            other = self.op.accuracy.expect(reference, self.case, self.arithmetic)
+            return admitting(other.each[position])(at, y)
+
+        return admits
+
+    def judge(self, outputs: list[Array], many: bool) -> Verdict:
+        verdict = self._judge(outputs, many)
+        if verdict.mismatch is None or self._is_alternative:
+            return verdict
+        for reference in self.op.accuracy.whole_alternatives:
+            other = Expectation(self.op, self._given, self.profile, reference).judge(outputs, many)
+            if other.mismatch is None:
+                return other
+        if "flush_subnormals" in self.profile and dt.is_inexact(self.case.dtype):
+            return self._with_flushing(outputs, many) or verdict
+        return verdict
+
+    def _with_flushing(self, outputs: list[Array], many: bool) -> Verdict | None:
+        """Subnormal inputs may read as zero, and subnormal results may be zero."""
+        case = replace(self._given, tensors=self._given.map_data(_flushed))
+        for reference in (self.op.reference, *self.op.accuracy.whole_alternatives):
+            flushed = Expectation(self.op, case, self.profile, reference)
+            for expected, unflushed in zip(flushed.outputs.each, self.outputs.each, strict=False):
+                if unflushed.value.shape == expected.value.shape:
+                    expected.admits += [admitting(unflushed), _underflows(expected), _underflows(unflushed)]
+                expected.signed_zero = False
+            for candidate in (outputs, list(map(_flushed, outputs))):
+                if (verdict := flushed._judge(candidate, many)).mismatch is None:
+                    return replace(verdict, comparison=AGREED)
+        return None
+
+    def _judge(self, outputs: list[Array], many: bool) -> Verdict:
+        each = self.outputs.each
+        if mismatch := self._structure(outputs, many):
+            return Verdict(mismatch)
+        verdict, signs = Verdict(), None
+        for position, (expected, output) in enumerate(zip(each, outputs, strict=True)):
+            comparison = compare(expected, output)
+            if comparison.wrong.size:
+                aspect = expected.aspect and expected.aspect()
+                return Verdict(Mismatch("Wrong", position, output, expected, comparison.wrong, aspect))
+            if comparison.wrong_sign.size:
+                signs = Mismatch(
+                    "A zero has the wrong sign", position, output, expected, comparison.wrong_sign, "zeros"
+                )
+            verdict.judged += expected.judged
+            if not verdict.comparison.shares.size:
+                verdict.comparison = comparison
+        for label, got, expected in self._claims(outputs):
+            e = at_indices(0.0, got.shape) if expected.allowance is None else expected.allowance
+            v, everywhere = expected.value, np.arange(got.size)
+            allowed = e(everywhere).reshape(got.shape)
+            holds = (got == v) | (abs(got - v) <= allowed) | ((got != got) & (v != v)) | (allowed == np.inf)
+            if not holds.all():
+                return Verdict(
+                    Mismatch(f"{label} fails", 0, got, expected, np.flatnonzero(~holds), claim=True)
+                )
+            if not verdict.judged and (allowed < np.inf).any():
+                verdict.judged = sum(output.size for output in outputs)
+        verdict.counts = verdict.judged > 0 or not any(output.size for output in outputs)
+        verdict.mismatch = signs
+        return verdict
+
+    def _claims(self, outputs: list[Array]) -> Iterator[tuple[str, Array, Expected]]:
+        claims = self.op.accuracy.claims
+        if claims is None:
+            return
+        args, kwargs = self.case.form.arguments(self.case.map_data(widen))
+        widened: Any = tuple(map(widen, outputs)) if self.outputs.many else widen(outputs[0])
+        for claim in claims(self.arithmetic, widened, *args, **kwargs):
+            got, value = (np.array(x) for x in np.broadcast_arrays(claim.got, claim.expected))
+            if got.dtype.kind == "b":
+                got, value = got.astype(np.int8), value.astype(np.int8)
+            yield claim.label, got, Expected(value, got.dtype, at_indices(claim.allowance, got.shape))
+
+    def _structure(self, outputs: list[Array], many: bool) -> Mismatch | None:
+        each = self.outputs.each
+        if many != self.outputs.many or len(outputs) != len(each):
+            got, wanted = (
+                f"a tuple of {len(items)}" if is_tuple else "one array"
+                for items, is_tuple in ((outputs, many), (each, self.outputs.many))
+            )
+            return Mismatch(f"Returns {got}, not {wanted}")
+        for position, (expected, output) in enumerate(zip(each, outputs, strict=True)):
+            if not expected.accepts_dtype(output.dtype):
+                return Mismatch(f"The result's dtype is {output.dtype}, not {expected.dtype}", position)
+            if output.shape != expected.value.shape:
+                return Mismatch(f"The result's shape is {output.shape}, not {expected.value.shape}", position)
+        return None
+
+
+def _underflows(expected: Expected) -> Callable[[Array, Array], Array]:
+    def admits(at: Array, y: Array) -> Array:
+        if not dt.is_inexact(expected.dtype):
+            return np.zeros(at.shape, bool)
+        v, tiny = widen(expected.value.ravel()[at]), dt.format_of(expected.dtype).tiny
+        e = 0 if expected.allowance is None else expected.allowance(at)
+        if y.dtype.kind == "c":
+            return np.asarray(abs(y - v) <= e + 4 * tiny)
+        return np.asarray((y == 0) & (abs(v) - e < tiny))
+
+    return admits

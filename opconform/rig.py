@@ -1,0 +1,83 @@
+"""A cell set up to run: its kernel on its device, and its plan."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from opconform import dtypes as dt
+from opconform.backend import Kernel
+from opconform.case import Case
+from opconform.cell import Cell, Options
+from opconform.fenv import KernelModes
+from opconform.inputs import plan
+from opconform.inputs.plan import Limits, Step
+from opconform.inputs.sketch import Sketcher
+from opconform.names import DEFAULT_ASPECTS
+from opconform.trial import Trial
+
+
+@dataclass
+class Rig:
+    cell: Cell
+    kernel: Kernel
+    options: Options
+    sketcher: Sketcher
+    limits: Limits
+    trial: Trial
+    # Each way in which the cell tests less than the default.
+    narrowing: list[str]
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        return plan.make(self.cell.op, self.sketcher, self.limits, self.options.seed, self.options.level)
+
+    def case(self, step: Step) -> Case:
+        return step if isinstance(step, Case) else step.build(self.sketcher.dtype, self.options.seed)
+
+
+@contextmanager
+def rigged(cell: Cell, options: Options) -> Iterator[Rig]:
+    """Inside, warnings are silent, since special values raise them in right kernels too."""
+    kernel, backend, op = cell.kernel, cell.backend, cell.op
+    assert kernel is not None
+    device = backend.device(cell.platform)
+    without = {*kernel.without, *options.without}
+    aspects = {*DEFAULT_ASPECTS, *kernel.also, *options.also} - without
+    budget = backend.budget(cell.mode, cell.dtype, options.level) if backend.budget else None
+    said = kernel.narrowing.phrases() + [
+        f"without {aspect}" for aspect in DEFAULT_ASPECTS if aspect in without
+    ]
+    if budget is not None:
+        said.append(f"at most {budget} shapes")
+    if not dt.HAS_EXTENDED and cell.dtype in ("float64", "complex128"):
+        said.append("bounds doubled, since this machine has no type wider than float64")
+
+    function = kernel.function
+    if cell.mode == "compiled" and not kernel.names_modes:
+        compiled = backend.compiler(function) if backend.compiler else device.compile(function)
+        if compiled is None and "eager" in backend.modes:
+            said.append("the same kernel as in eager mode")
+        function = compiled or function
+
+    narrowing = kernel.narrowing.fixing(
+        {name: op.signature.defaults[name] for name in kernel.binding.untested}
+    )
+    modes = KernelModes()
+    modes.suspend()
+    try:
+        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+            yield Rig(
+                cell,
+                kernel,
+                options,
+                Sketcher(op.generator, np.dtype(cell.dtype), narrowing),
+                Limits(narrowing, aspects, device.layouts if device.views else (), device.supports, budget),
+                Trial(op, function, kernel.binding.passed, device, frozenset(kernel.profile), aspects, modes),
+                said,
+            )
+    finally:
+        modes.resume()

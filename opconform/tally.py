@@ -1,0 +1,66 @@
+"""What a cell's judged cases add up to."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from opconform.case import Case
+from opconform.dtypes import Array
+from opconform.results import CellResult
+from opconform.trial import Result
+
+# The accuracy plot has a point for each binary exponent of float64.
+EXPONENTS = 1075
+PLOTTED_POINTS = 96
+
+
+@dataclass
+class Tally:
+    # Whether to keep the error by the magnitude of the only input.
+    plots: bool
+    cases: int = 0
+    elements: int = 0
+    judged: int = 0
+    declined: int = 0
+    aspects: set[str] = field(default_factory=set)
+    worst: float | None = None
+    _curve: Array | None = None
+
+    def add(self, case: Case, result: Result) -> None:
+        self.declined += result.declined
+        if not result.counts:
+            return
+        self.cases += 1
+        self.elements += sum(tensor.size for tensor in case.tensors)
+        self.judged += result.judged
+        self.aspects.add(case.aspect)
+        self.measure(case, result)
+
+    def measure(self, case: Case, result: Result) -> None:
+        inexact, shares = result.comparison.inexact, result.comparison.shares
+        if not shares.size:
+            return
+        worst = float(shares.max())
+        if not np.isfinite(worst):
+            shares = np.where(np.isfinite(shares), shares, 0)
+            worst = float(min(shares.max(), 1e300))
+        self.worst = max(self.worst or 0.0, worst)
+        if self.plots:
+            if self._curve is None:
+                self._curve = np.full(2 * EXPONENTS, -1.0)
+            size = abs(case.tensors[0].ravel()[inexact]).astype(np.float64)
+            np.maximum.at(self._curve, np.frexp(size)[1] + (EXPONENTS - 1), shares.astype(np.float64))
+
+    def curve(self) -> list[tuple[int, float]]:
+        if self._curve is None:
+            return []
+        (at,) = np.nonzero(self._curve >= 0)
+        groups = np.array_split(at, min(at.size, PLOTTED_POINTS))
+        peaks = [int(group[self._curve[group].argmax()]) for group in groups]
+        return [(peak - EXPONENTS, float(f"{min(self._curve[peak], 1e300):.3g}")) for peak in peaks]
+
+    def write(self, result: CellResult) -> None:
+        result.cases, result.elements = self.cases, self.elements
+        result.judged, result.declined = self.judged, self.declined
+        result.worst = None if self.worst is None else float(f"{self.worst:.3g}")
+        result.curve = self.curve()

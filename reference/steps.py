@@ -1,0 +1,85 @@
+"""Steps of formulas that NumPy lacks.
+
+Each defers to its argument's `step` method where it has one, which is how a judge follows a formula.
+"""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ParamSpec
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+P = ParamSpec("P")
+
+
+def step(function: Callable[P, Any]) -> Callable[P, Array]:
+    @wraps(function)
+    def deferring(*args: P.args, **kwargs: P.kwargs) -> Any:
+        carrier: Any = next((arg for arg in args if hasattr(arg, "step")), None)
+        return (
+            function(*args, **kwargs) if carrier is None else carrier.step(function.__name__, *args, **kwargs)
+        )
+
+    return deferring
+
+
+@step
+def erf(x: Array) -> Any:
+    from scipy import special
+
+    return special.erf(np.asarray(x, np.float64)).astype(x.dtype)
+
+
+@step
+def erfc(x: Array) -> Any:
+    from scipy import special
+
+    return special.erfc(np.asarray(x, np.float64)).astype(x.dtype)
+
+
+@step
+def sigmoid(x: Array) -> Any:
+    small = np.exp(-abs(x))
+    return np.where(x < 0, small, 1) / (1 + small)
+
+
+@step
+def softplus(x: Array) -> Any:
+    return np.maximum(x, 0) + np.log1p(np.exp(-abs(x)))
+
+
+@step
+def rsqrt(x: Array) -> Any:
+    return 1 / np.sqrt(x)
+
+
+@step
+def shift(x: Array, axis: int | tuple[int, ...] | None) -> Any:
+    """The maximum that a stable formula subtracts. Any value near it would do as well."""
+    return np.max(x, axis=axis, keepdims=True, initial=-np.inf)
+
+
+@step
+def fuzz(x: Array) -> Any:
+    """Marks a value that a kernel may scale, and so round, before it uses it."""
+    return x
+
+
+@step
+def store(x: Array) -> Any:
+    """Marks a value that the standard design rounds to the dtype of the inputs."""
+    return x
+
+
+@step
+def between(a: Array, b: Array) -> Any:
+    """Stands for any value from `a` to `b`, such as a subgradient at a kink."""
+    return (a + b) / 2
+
+
+@step
+def accumulate(x: Array, add_up: Callable[[Array], Array]) -> Any:
+    """`add_up(x)`, for any function whose results are plain sums of elements of `x`."""
+    return add_up(x)

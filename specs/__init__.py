@@ -1,0 +1,1 @@
+"""One declaration for each operator, and a file for each family."""
