@@ -70,7 +70,7 @@ def check(
         results.append(result)
     if any(result.failures for result in results):
         error = AssertionError("\n\n".join(block for result in results for block in _blocks(result)))
-        error.results = results  # type: ignore[attr-defined]
+        error.results = results
         raise error
     return results
 

@@ -79,7 +79,7 @@ class Format:
 
 @cache
 def format_of(dtype: DType) -> Format:
-    info = ml_dtypes.finfo(real_part(dtype))
+    info = ml_dtypes.finfo(real_part(dtype))  # type: ignore[no-untyped-call]
     p, emin = int(info.nmant) + 1, int(info.minexp)
     return Format(p, emin, float(info.max), 2.0**-p, 2.0**emin, 2.0 ** (emin - p + 1))
 

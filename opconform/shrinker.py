@@ -39,7 +39,7 @@ class Shrinker:
         self.budget -= 1 + recipe.sketch.draft.elements / ELEMENTS_PER_CALL
         case = recipe.build(self.sketcher.dtype, self.seed)
         finding = self.fails(case)
-        return finding and Failing(case, finding, recipe)
+        return Failing(case, finding, recipe) if finding else None
 
     def changed(self, recipe: Recipe, choices: dict[str, int]) -> Recipe | None:
         """The recipe with other choices, if that is another valid call within its aspect."""

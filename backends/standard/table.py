@@ -20,6 +20,7 @@ class Row:
     # The operator is in the array API standard, so every namespace should have it.
     standard: bool
     native: bool
+    # What NumPy and CuPy declare. Other backends declare their own.
     claims: Claims
 
 
@@ -36,9 +37,9 @@ def call(name: str, xp: Any, /, *args: Any, **attrs: Any) -> Any:
     return function(*args, **attrs)
 
 
-def direct(*names: str) -> None:
+def direct(*names: str, claims: Claims | None = None) -> None:
     """Standard functions that take the operator's arguments as they come."""
-    TABLE.update({name: Row(partial(call, name), True, True, {}) for name in names})
+    TABLE.update({name: Row(partial(call, name), True, True, claims or {}) for name in names})
 
 
 def _adding(name: str, standard: bool, native: bool, claims: Claims | None) -> Callable[[F], F]:
@@ -49,9 +50,9 @@ def _adding(name: str, standard: bool, native: bool, claims: Claims | None) -> C
     return add
 
 
-def standard(name: str) -> Callable[[F], F]:
+def standard(name: str, *, claims: Claims | None = None) -> Callable[[F], F]:
     """A standard function whose arguments or results need arranging."""
-    return _adding(name, True, True, None)
+    return _adding(name, True, True, claims)
 
 
 def extra(name: str, *, native: bool = False, claims: Claims | None = None) -> Callable[[F], F]:
@@ -81,8 +82,11 @@ def register(
     extras: bool,
     claims: Mapping[str, Claims] | None = None,
 ) -> None:
-    """Every row that the backend has no kernel for yet. `claims` replaces a row's own; `[]` leaves it out."""
+    """Every row that the backend has no kernel for yet.
+
+    `extras` is for NumPy and CuPy. `claims` gives the backend's own by operator, where `[]` leaves one out.
+    """
     for name, row in TABLE.items():
         if (row.standard or extras) and name not in backend.ops:
-            own = (claims or {}).get(name, row.claims)
+            own = (claims or {}).get(name, row.claims if extras else {})
             claim(backend, name, partial(row.function, xp), own, dtypes, native=row.native)

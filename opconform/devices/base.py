@@ -58,8 +58,8 @@ class Device:
         xp = self.xp
         array = buffer[view.start : view.stop]
         array = array.reshape(view.stored) if xp is np else xp.reshape(array, view.stored)
-        if view.index:
-            array = array[view.index]
+        if view.cut:
+            array = array[view.cut]
         if view.axes:
             array = xp.permute_dims(array, view.axes)
         if view.broadcast:

@@ -25,7 +25,7 @@ def any_shape(s: Source, ranks: Sequence[int] = (*RANKS, 0)) -> Shape:
 
 
 def around(s: Source, axis: Any, name: str, *, empty: bool = True, least: int = 1) -> Tensor:
-    """A tensor that has `axis`: one axis, a tuple, or None for all. The last of those is the long size `name`."""
+    """A tensor that has `axis`: one, a tuple, or None for all. The last of those is the long size `name`."""
     axes = () if axis is None else (axis,) if isinstance(axis, int) else tuple(axis)
     needed = max((a + 1 if a >= 0 else -a for a in axes), default=0)
     ranks = [r for r in (*RANKS, 0) if r >= needed and len({a % r for a in axes}) == len(axes)]

@@ -20,7 +20,8 @@ def _axes(text: str, part: str) -> list[str]:
     for axis in axes:
         if axis != BATCH and not _AXIS.fullmatch(axis):
             raise UsageError(
-                f"In the shape pattern {text!r}, {axis!r} is not a name, a number, a multiple such as 2*d, or '...'."
+                f"In the shape pattern {text!r}, {axis!r} is not a name, a number, "
+                "a multiple such as 2*d, or '...'."
             )
     if axes.count(BATCH) > 1 or len(axes) > MAX_AXES:
         raise UsageError(

@@ -40,6 +40,9 @@ def _draw(sketcher: Sketcher, seed: int, level: int) -> list[Drawn]:
         def number(bits: int) -> int:
             return sum(draw(bit) << i for i in range(bits))
 
+        aspect = ASPECTS[number(4)]
+        room = VOLUME * (16 if aspect == "large" else 1)
+
         def decide(choice: Choice) -> int:
             nonlocal room
             if choice.options is not None:
@@ -52,8 +55,6 @@ def _draw(sketcher: Sketcher, seed: int, level: int) -> list[Drawn]:
             room = max(2, room // max(size, 1))
             return size
 
-        aspect = ASPECTS[number(4)]
-        room = VOLUME * (16 if aspect == "large" else 1)
         variant = number(7)
         sketch = sketcher.sketch(aspect, decide)
         return sketch and Drawn(aspect, sketch.choices, variant)

@@ -16,11 +16,11 @@ GUARD = 64
 
 
 class View(NamedTuple):
-    """`buffer[start:stop].reshape(stored)[index]`, with its axes permuted, and then broadcast."""
+    """`buffer[start:stop].reshape(stored)[cut]`, with its axes permuted, and then broadcast."""
 
     start: int
     stored: Shape
-    index: tuple[slice, ...] | None = None
+    cut: tuple[slice, ...] | None = None
     axes: tuple[int, ...] | None = None
     broadcast: Shape | None = None
     writeable: bool = True
@@ -86,10 +86,10 @@ def _band(dtype: DType) -> Array:
 def buffer(values: Array, view: View) -> Array:
     """The flat buffer whose view holds `values`. All else in it is guard band."""
     band = _band(values.dtype)
-    if view.start == GUARD and view.index is None and view.axes is None:
+    if view.start == GUARD and view.cut is None and view.axes is None:
         return np.concatenate((band, values.ravel(), band))
     flat = np.full(view.stop + GUARD, band[0], values.dtype)
-    target = flat[view.start : view.stop].reshape(view.stored)[view.index or ...]
+    target = flat[view.start : view.stop].reshape(view.stored)[view.cut or ...]
     target = target.transpose(view.axes) if view.axes else target
     target[...] = values[tuple(map(slice, target.shape))]
     return flat

@@ -45,7 +45,8 @@ def _nudged(centres: Callable[[Generator, Format], Array]) -> FloatStream:
 def _midpoints(rng: Generator, f: Format) -> Array:
     """Halfway between neighbours of each narrower format, where rounding twice goes wrong."""
     p = rng.choice([p for p in (4, 8, 11, 24) if p < f.p], BLOCK)
-    return np.ldexp(_signs(rng) * (rng.integers(2 ** (p - 1), 2**p) + 0.5), rng.integers(-3, 6, BLOCK) - p)
+    halves: Array = _signs(rng) * (rng.integers(2 ** (p - 1), 2**p) + 0.5)
+    return np.asarray(np.ldexp(halves, rng.integers(-3, 6, BLOCK) - p))
 
 
 def _thresholds(rng: Generator, f: Format) -> Array:
@@ -113,7 +114,7 @@ def _integers(name: str, dtype: DType, rng: Generator) -> Array:
         if name == "binades":
             return bits >> rng.integers(0, info.bits, BLOCK).astype(dtype)
         return np.asarray(info.min + (bits & 15)) if name == "very_negative" else bits
-    return (abs(values) if dtype.kind == "u" else values).astype(dtype)
+    return np.array(abs(values) if dtype.kind == "u" else values, dtype)
 
 
 def _floats(name: str, dtype: DType, rng: Generator, seed: int, block: int) -> Array:

@@ -91,7 +91,8 @@ class Source:
         allowed = self._allowed[name]
         if all(isinstance(value, str) for value in (*options, *allowed)) and "dtype" not in name:
             allowed = tuple(match(f"value for {name}", value, list(map(str, options))) for value in allowed)
-        return self.pick(name, allowed)
+        chosen: T = self.pick(name, allowed)
+        return chosen
 
     def derived(self, name: str, build: Callable[[], T]) -> T:
         """An attribute that `build` puts together from other choices, unless the kernel restricts it."""

@@ -63,7 +63,10 @@ class Err(np.lib.mixins.NDArrayOperatorsMixin):
         e = e + units * arithmetic.u * size + arithmetic.compute.tiny * (size > 0)
         ordinary = size <= arithmetic.max / 4
         if not ordinary.all():
-            bounded, exact, nan, infinite = True, pole, False, False
+            bounded: Any = True
+            exact: Any = pole
+            nan: Any = False
+            infinite: Any = False
             for x in operands:
                 bounded = bounded & (x.e < np.inf)
                 exact = exact & (x.e == 0)

@@ -68,7 +68,8 @@ def _differing(y: Array, rounded: Array) -> Array:
         return np.unique(parts // 2)
     if dt.kind(y.dtype) == "f":
         y, rounded = y.view(_BITS[y.itemsize]), rounded.view(_BITS[y.itemsize])
-    return (y != rounded).nonzero()[0]
+    differs: Array = y != rounded
+    return differs.nonzero()[0]
 
 
 def _inside(y: Array, v: Array, e: Array | float, dtype: DType) -> Array:
