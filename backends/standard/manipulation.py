@@ -1,0 +1,53 @@
+"""Rows for the operators that move elements about."""
+
+from typing import Any
+
+from opconform.backends.standard.table import Claims, direct, extra
+
+# Sums are kept in the dtype of the data.
+SUMS_IN_PLACE: Claims = [{"dtypes": ["float16"], "profile": "half_accumulator"}, {}]
+
+direct("concat")
+
+
+@extra("pad", native=True)
+def pad(xp: Any, x: Any, *, paddings: Any, mode: str, value: complex) -> Any:
+    # NumPy takes the empty tuple of a 0-d input for an array of floats.
+    return xp.pad(x, paddings or 0, mode=mode, **({"constant_values": value} if mode == "constant" else {}))
+
+
+def _fold(xp: Any, dy: Any, before: int, after: int, mode: str) -> Any:
+    """Adds the pads of the first axis to the cells that they copy."""
+    length = dy.shape[0] - before - after
+    dx = xp.asarray(dy[before : before + length, ...], copy=True)
+    head, tail = dy[:before, ...], dy[before + length :, ...]
+    skip = int(mode == "reflect")
+    if mode == "constant" or not (before or after):
+        return dx
+    if mode == "edge":
+        dx[0, ...] += xp.sum(head, axis=0)
+        dx[-1, ...] += xp.sum(tail, axis=0)
+    elif max(before, after) > length - skip:
+        raise NotImplementedError("The pad is wider than the axis.")
+    elif mode == "wrap":
+        dx[length - before :, ...] += head
+        dx[:after, ...] += tail
+    else:
+        dx[skip : skip + before, ...] += xp.flip(head, axis=0)
+        dx[length - skip - after : length - skip, ...] += xp.flip(tail, axis=0)
+    return dx
+
+
+@extra("pad.grad", claims=SUMS_IN_PLACE)
+def pad_grad(xp: Any, dy: Any, x: Any, *, paddings: Any, mode: str) -> Any:
+    for axis, (before, after) in enumerate(paddings):
+        dy = xp.moveaxis(_fold(xp, xp.moveaxis(dy, axis, 0), before, after, mode), 0, axis)
+    return dy
+
+
+@extra("image_gradients")
+def image_gradients(xp: Any, x: Any) -> Any:
+    return (
+        xp.concat([xp.diff(x, axis=2), xp.zeros_like(x[:, :, : min(1, x.shape[2]), :])], axis=2),
+        xp.concat([xp.diff(x, axis=3), xp.zeros_like(x[:, :, :, : min(1, x.shape[3])])], axis=3),
+    )
