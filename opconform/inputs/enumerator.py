@@ -42,10 +42,10 @@ class Effort:
 
 class Enumerator:
     def __init__(self, sketcher: Sketcher, effort: Effort) -> None:
-        self.shapes = Shapes(sketcher)
+        self.shapes = Shapes(sketcher, effort.thorough)
         self.effort = effort
         self.kind = dt.kind(sketcher.dtype)
-        self.elementwise = bool(self.shapes.usual and self.shapes.usual.draft.elementwise)
+        self.elementwise = self.shapes.elementwise
         self.anchors = [self.shapes.anchor(length) for length in (SHORT, VECTOR, LONG)]
         self.largest = self.shapes.anchor(effort.largest)
         self.options = [self.shapes.anchor(SHORT, option) for option in self.shapes.options()]
@@ -169,12 +169,14 @@ class Enumerator:
     def _large(self) -> Iterator[Recipe]:
         effort = self.effort
         settings: list[Choices | None] = [self.largest]
+        largest = self.largest or {}
         for choice, context in self.shapes.sizes():
             top = (17 if choice.long else 9) + (2 if effort.level else 0)
             if effort.thorough and not context:
                 lengths = [2**power + step for power in range(3, top + 1) for step in (-1, 0, 1)]
             else:
                 lengths = [33, 256, 2**top + 1] if effort.thorough or not context else []
+                lengths = [length for length in lengths if length != largest.get(choice.name)]
             settings += self.shapes.ladder(choice, context, lengths)
         volume = 2 ** (19 if effort.thorough else 14)
         volume = volume // 8 if self.elementwise else volume
@@ -199,7 +201,10 @@ class Enumerator:
         else:
             names = ["the maximum last", "the minimum last"]
             spare = ["few distinct values", "the maximum deep", "ordinary values", "the maximum first"]
-            names += spare if place == 0 and self.effort.thorough else [spare[place % 4]]
+            if place == 0 and self.effort.thorough:
+                names += spare
+            elif place == 0 or sketch.draft.elements < 2**14:
+                names.append(spare[place % 4])
         return [fill for name in dict.fromkeys(names) if self.kind in (fill := BY_NAME[name]).kinds]
 
 

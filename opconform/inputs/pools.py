@@ -114,7 +114,8 @@ def _integers(name: str, dtype: DType, rng: Generator) -> Array:
         if name == "binades":
             return bits >> rng.integers(0, info.bits, BLOCK).astype(dtype)
         return np.asarray(info.min + (bits & 15)) if name == "very_negative" else bits
-    return np.array(abs(values) if dtype.kind == "u" else values, dtype)
+    whole: Array = abs(values) if dtype.kind == "u" else values
+    return whole.astype(dtype)
 
 
 def _floats(name: str, dtype: DType, rng: Generator, seed: int, block: int) -> Array:

@@ -21,7 +21,8 @@ SHORT, VECTOR, LONG = 7, 67, 4099
 class Shapes:
     """The choices that one family offers, and ways to set them."""
 
-    def __init__(self, sketcher: Sketcher) -> None:
+    def __init__(self, sketcher: Sketcher, thorough: bool) -> None:
+        self._thorough = thorough
         self.dtype = sketcher.dtype
         self._sketcher = sketcher
         self._rng = Random(0)
@@ -111,8 +112,17 @@ class Shapes:
             sketch = self._complete(forced or {}, vary=vary)
             long = [name for name, (c, _) in sketch.trace.items() if c.long] if sketch else []
             return sketch and sketch.choices | dict.fromkeys(long[:1], SHORT) | (forced or {})
-        room = 200 if length == VECTOR else 6 if length <= LONG else 2
+        room = 200 if length == VECTOR else self._rows(length)
         return self.sized(forced or {}, length, room if len(self.sizes()) > 1 else 1, vary=vary)
+
+    def _rows(self, length: int) -> int:
+        """How many rows of a long length to take. Lengths are where the time goes."""
+        rows = 1 + (not self.elementwise)
+        return rows + 1 + (length < LONG) if self._thorough and length <= LONG else rows
+
+    @property
+    def elementwise(self) -> bool:
+        return bool(self.usual and self.usual.draft.elementwise)
 
     def alike(self, length: int, *, vary: bool, volume: int) -> Choices | None:
         """Every size at about `length`, or as near as `volume` allows. From 16 up they differ a little."""

@@ -63,13 +63,9 @@ def at_indices(values: Array | float, shape: tuple[int, ...]) -> Callable[[Array
 
 
 def _differing(y: Array, rounded: Array) -> Array:
-    if y.dtype.kind == "c":
-        parts = _differing(y.view(dt.real_part(y.dtype)), rounded.view(dt.real_part(y.dtype)))
-        return np.unique(parts // 2)
-    if dt.kind(y.dtype) == "f":
-        y, rounded = y.view(_BITS[y.itemsize]), rounded.view(_BITS[y.itemsize])
-    differs: Array = y != rounded
-    return differs.nonzero()[0]
+    bits = _BITS[dt.real_part(y.dtype).itemsize] if dt.is_inexact(y.dtype) else y.dtype
+    differs: Array = y.view(bits) != rounded.view(bits)
+    return (differs[::2] | differs[1::2] if y.dtype.kind == "c" else differs).nonzero()[0]
 
 
 def _inside(y: Array, v: Array, e: Array | float, dtype: DType) -> Array:
