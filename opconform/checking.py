@@ -11,6 +11,7 @@ from opconform.cell import Cell, Options
 from opconform.devices import Device
 from opconform.errors import UnavailableError, UsageError
 from opconform.inputs.narrowing import Lengths
+from opconform.reports.overview import told
 from opconform.results import CellResult
 from opconform.runner import run_cell
 from opconform.spec import Op
@@ -77,9 +78,11 @@ def check(
 
 def _blocks(result: CellResult) -> Iterable[str]:
     name = f"{result.backend}/{result.mode}/{result.op}/{result.dtype}"
-    for failure in result.failures:
+    full, repeats = told(result)
+    for failure in full:
         yield f"FAIL  {name}  {failure.aspect}\n{textwrap.indent(failure.message, '  ')}"
     context = {
+        "also in": repeats,
         "right in": [aspect for aspect, status in result.aspects.items() if status == "pass"],
         "profile": result.profile,
         "untested": result.untested,

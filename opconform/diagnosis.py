@@ -11,6 +11,8 @@ from opconform.spec import Op
 
 # Below this, a length is what any fault needs in order to show, not a threshold.
 NOTABLE_LENGTH = 5
+# The aspects whose cases are ordinary ones but for their values, their layout or the calls that follow.
+_DRESSED = (*VALUE_ASPECTS[1:], "layout", "state")
 
 
 @dataclass
@@ -19,6 +21,8 @@ class Diagnosis:
     conditions: list[str] = field(default_factory=list)
     # The attributes among those conditions.
     attrs: dict[str, Any] = field(default_factory=dict)
+    # The failure needs nothing of what its aspect is about.
+    incidental: bool = False
 
 
 def diagnose(op: Op, failing: Failing, shrinker: Shrinker) -> Diagnosis:
@@ -42,6 +46,9 @@ def diagnose(op: Op, failing: Failing, shrinker: Shrinker) -> Diagnosis:
         found.conditions.append(
             f"with {_VALUES.get(recipe.aspect, recipe.fill.name)}, not with ordinary values"
         )
+    if recipe.aspect in _DRESSED and failing.finding.mismatch.stage == "first" and not found.conditions:
+        undressed = replace(plain, layout=None)
+        found.incidental = failing.finding.aspect == recipe.aspect and not passes(undressed)
     settings = failing.case.form.settings(op.signature)
     for name, (choice, value) in recipe.sketch.trace.items():
         if choice.options is None:

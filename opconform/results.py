@@ -26,6 +26,8 @@ class Failure(Struct, kw_only=True):
     url: str | None = None
     # The attribute values that the failure was shown to need, and that every failing case had.
     attrs: dict[str, Any] = {}
+    # Ordinary contiguous inputs of the same shapes fail too, so the fault is not about this aspect.
+    incidental: bool = False
 
 
 class CellResult(Struct, kw_only=True):

@@ -17,6 +17,7 @@ from opconform.inputs.recipe import Recipe
 from opconform.judge.verdict import Mismatch
 from opconform.message import describe
 from opconform.names import ASPECTS
+from opconform.reproducer import script
 from opconform.results import AspectStatus, Failure
 from opconform.rig import Rig, rigged
 from opconform.shrinker import Failing
@@ -178,6 +179,7 @@ def _report_failures(search: _Search, outcome: Outcome, save: bool) -> None:
             kind=kind,
             message=one.message(rig, hints if entry is None else ()),
             known=entry is not None,
+            incidental=one.diagnosis.incidental,
             attrs={name: value for name, value in one.diagnosis.attrs.items() if name in common},
         )
         if entry is not None:
@@ -185,6 +187,9 @@ def _report_failures(search: _Search, outcome: Outcome, save: bool) -> None:
         if save:
             failure.case = f"{_file_stem(rig.cell, key)}.npz"
             outcome.files[failure.case] = saved.dump(rig.cell, one.failing.case)
+            failure.script = f"{_file_stem(rig.cell, key)}.py"
+            source = script(rig, one.failing.case, one.failing.finding.mismatch, failure.message)
+            outcome.files[failure.script] = source.encode()
         outcome.result.failures.append(failure)
 
 

@@ -14,11 +14,16 @@ from opconform.fenv import KernelModes
 from opconform.inputs import layouts
 from opconform.inputs.layouts import View
 from opconform.judge.expected import AGREED, Comparison
-from opconform.judge.verdict import Expectation, Mismatch
+from opconform.judge.verdict import Expectation, Mismatch, Stage
 from opconform.spec import Op
 
 # More than an allocator keeps of one small size.
 DIRTY_BLOCKS = 16
+_LATER_PROBLEMS = {
+    "kept": "The next call overwrites this call's result",
+    "second": "A second call, on other values of the same shapes, is wrong",
+    "in place": "A call after the inputs changed in place is wrong",
+}
 
 
 @dataclass(frozen=True)
@@ -174,8 +179,8 @@ class Trial:
             if reshaped or self.device.get(buffer).tobytes() != before:
                 name = case.form.names(self.op.signature)[i]
                 if view is None or reshaped or self.device.get(array).tobytes() != values.tobytes():
-                    return Mismatch(f"Changes its input {name}")
-                return Mismatch(f"Writes outside its input {name}, into the memory beside it")
+                    return Mismatch(f"Changes its input {name}", stage="inputs")
+                return Mismatch(f"Writes outside its input {name}, into the memory beside it", stage="inputs")
         return None
 
     def _remembers(self, case: Case, placed: list[_Placed], raw: Any, first: Expectation) -> Mismatch | None:
@@ -184,22 +189,20 @@ class Trial:
         other = replace(case, tensors=case.later, later=None)
         second = self._expect(other)
 
-        def wrong(expectation: Expectation, result: Any, problem: str) -> Mismatch | None:
+        def wrong(expectation: Expectation, result: Any, stage: Stage) -> Mismatch | None:
             mismatch = expectation.judge(*self._fetch(result)).mismatch
-            return (
-                None if mismatch is None or mismatch.aspect == "zeros" else replace(mismatch, problem=problem)
-            )
+            if mismatch is None or mismatch.aspect == "zeros":
+                return None
+            return replace(mismatch, problem=_LATER_PROBLEMS[stage], stage=stage)
 
         again = self._call(other, self._place(other))
-        found = wrong(first, raw, "The next call overwrites this call's result") or wrong(
-            second, again, "A second call, on other values of the same shapes, is wrong"
-        )
+        found = wrong(first, raw, "kept") or wrong(second, again, "second")
         if found or not self.device.views:
             return found
         self._call(case, placed)
         for one, values in zip(placed, case.later, strict=True):
             self.device.overwrite(one.array, values)
-        return wrong(second, self._call(other, placed), "A call after the inputs changed in place is wrong")
+        return wrong(second, self._call(other, placed), "in place")
 
 
 class _KernelError(Exception):

@@ -90,6 +90,16 @@ def findings(rows: Iterable[CellResult], *, known: bool) -> list[Finding]:
     return [finding for _, finding in sorted(ranked, key=lambda pair: pair[0])]
 
 
+def told(row: CellResult) -> tuple[list[Failure], list[str]]:
+    """The row's new failures that are worth telling in full, and the aspects that only repeat them."""
+    new = [failure for failure in failures(row) if not failure.known]
+    # Where the lengths are at fault, `large` is the better name for a message that two aspects share.
+    distinct = {failure.message: failure for failure in new if not failure.incidental}
+    kinds = {failure.kind for failure in distinct.values()}
+    full = [f for f in new if distinct.get(f.message) is f or f.kind not in kinds]
+    return full, list(dict.fromkeys(f.aspect for f in new if f not in full))
+
+
 def disputed(rows: Iterable[CellResult]) -> dict[str, list[CellResult]]:
     """The cells that have several rows, by id."""
     return {name: group for name, group in grouped(rows, lambda row: row.id).items() if len(group) > 1}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from opconform.judge.arithmetic import arithmetic
 from opconform.judge.expected import AGREED, Comparison, Expected, admitting, at_indices, compare
 from opconform.judge.rule import Outputs, Reference, evaluate, widen
 from opconform.spec import Op
+
+Stage = Literal["first", "inputs", "kept", "second", "in place"]
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,9 @@ class Mismatch:
     aspect: str | None = None
     # It is about a property of the outputs, named by `problem`, rather than about one of them.
     claim: bool = False
+    outputs: tuple[Array, ...] = ()
+    # What showed it: the first call's result or its inputs, or one of the further calls under `state`.
+    stage: Stage = "first"
 
 
 @dataclass(slots=True)
@@ -143,7 +148,15 @@ class Expectation:
             holds = (got == v) | (abs(got - v) <= allowed) | ((got != got) & (v != v)) | (allowed == np.inf)
             if not holds.all():
                 return Verdict(
-                    Mismatch(f"{label} fails", 0, got, expected, np.flatnonzero(~holds), claim=True)
+                    Mismatch(
+                        f"{label} fails",
+                        0,
+                        got,
+                        expected,
+                        np.flatnonzero(~holds),
+                        claim=True,
+                        outputs=tuple(outputs),
+                    )
                 )
             if not verdict.judged and (allowed < np.inf).any():
                 verdict.judged = sum(output.size for output in outputs)

@@ -1,0 +1,75 @@
+"""How a script moves arrays to each kind of device and back."""
+
+from opconform.devices import Device
+
+_NUMPY = """\
+xp = np
+put, get = np.array, np.asarray"""
+
+_CUPY = """\
+import cupy as xp
+
+put, get = xp.array, xp.asnumpy"""
+
+_NAMESPACE = """\
+import {module} as xp
+
+put, get = xp.asarray, np.asarray"""
+
+_TORCH = """\
+import torch as xp
+
+
+def put(values):
+    if values.dtype.name == "bfloat16":
+        return put(values.view(np.int16)).view(xp.bfloat16)
+    return xp.from_numpy(values.copy()).to({place!r})
+
+
+def get(tensor):
+    if tensor.dtype == xp.bfloat16:
+        return get(tensor.view(xp.int16)).view("bfloat16")
+    return tensor.numpy(force=True)"""
+
+_JAX = """\
+import jax
+
+jax.config.update("jax_enable_x64", True)
+put, get = (lambda values: jax.device_put(values, jax.devices({place!r})[0])), np.asarray"""
+
+_MINDSPORE = """\
+import mindspore
+
+mindspore.set_device({target!r})
+
+
+def put(values):
+    if values.dtype.name == "bfloat16":
+        return mindspore.Tensor(values.astype(np.float32), mindspore.bfloat16)
+    return mindspore.Tensor(values.copy())
+
+
+def get(tensor):
+    if tensor.dtype == mindspore.bfloat16:
+        return tensor.float().asnumpy().astype("bfloat16")
+    return tensor.asnumpy()"""
+
+_TRANSFERS = {"cupy": _CUPY, "array-api": _NAMESPACE, "torch": _TORCH, "jax": _JAX, "mindspore": _MINDSPORE}
+# What turns a function of tensors into its compiled form.
+_COMPILERS = {
+    "torch": "xp.compile({}, fullgraph=True)",
+    "jax": "jax.jit({})",
+    "mindspore": "mindspore.jit({})",
+}
+
+
+def transfer(device: Device) -> str:
+    """Source that defines `put`, `get` and, where arrays are views, their namespace `xp`."""
+    framework, _, variant = device.name.partition(":")
+    place = "cpu" if device.hardware == "cpu" else "cuda"
+    target = {"cpu": "CPU", "gpu": "GPU", "ascend": "Ascend"}[device.hardware]
+    return _TRANSFERS.get(framework, _NUMPY).format(module=variant, place=place, target=target)
+
+
+def compiled(device: Device, function: str) -> str:
+    return _COMPILERS.get(device.name.partition(":")[0], "{}").format(function)
