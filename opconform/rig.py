@@ -66,10 +66,11 @@ def rigged(cell: Cell, options: Options) -> Iterator[Rig]:
     narrowing = kernel.narrowing.fixing(
         {name: op.signature.defaults[name] for name in kernel.binding.untested}
     )
+    creates = not (op.signature.tensors or op.signature.variadic)
     modes = KernelModes()
     modes.suspend()
     try:
-        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"), device.settings(creates):
             yield Rig(
                 cell,
                 kernel,

@@ -6,7 +6,8 @@ import zlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from importlib import import_module
+from typing import Any, cast
 
 from opconform import saved
 from opconform.case import Case
@@ -153,6 +154,9 @@ def run_cell(
     """The same cell, options and deaths always give the same cases."""
     if settled := cell.settled():
         return Outcome(settled)
+    if cell.op.driver:
+        driver = import_module(cell.op.driver)
+        return cast(Outcome, driver.run_cell(cell, options, excuses, watch, deaths, save))
     started = time.perf_counter()
     outcome = Outcome(cell.result("pass"))
     with rigged(cell, options) as rig:
@@ -242,6 +246,8 @@ def _never_varied(rig: Rig) -> list[str]:
 
 def replay(cell: Cell, stored: saved.SavedCase) -> str | None:
     """The failure's message, or None if the case now passes."""
+    if cell.op.driver:
+        return cast(str | None, import_module(cell.op.driver).replay(cell, stored))
     with rigged(cell, Options(also=(stored.case.aspect,))) as rig:
         if dropped := [
             name

@@ -48,13 +48,16 @@ class Op:
     family: str = "custom"
     # For a gradient, the operator that it differentiates.
     forward: "Op | None" = None
+    # For an entry that is not one call on arrays: the module whose `run_cell` and `replay` take its cells.
+    # It has no input family or rule, and `attrs` only lists what a known failure can name.
+    driver: str | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", self.name or getattr(self.reference, "__name__", "custom"))
         object.__setattr__(self, "dtypes", dt.parse(self.dtypes))
         if not isinstance(self.accuracy, Rule):
             raise UsageError(f"`accuracy` must be a rule such as opconform.ulp(8), not {self.accuracy!r}.")
-        if isinstance(self.inputs, str):
+        if isinstance(self.inputs, str) and not self.driver:
             for_signature(self.inputs, self.signature)
         match_all(f"attribute of {self.name}", self.attrs, self.attributes)
 
@@ -64,7 +67,7 @@ class Op:
 
     @property
     def attributes(self) -> tuple[str, ...]:
-        return self.signature.keywords
+        return tuple(self.attrs) if self.driver else self.signature.keywords
 
     @cached_property
     def generator(self) -> Family:

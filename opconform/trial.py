@@ -73,10 +73,11 @@ class Trial:
     aspects: Collection[str]
     modes: KernelModes
 
-    def run(self, case: Case) -> Result:
+    def run(self, case: Case, expectation: Expectation | None = None) -> Result:
+        """`expectation` is the case's own, for a caller that tries several kernels on it."""
         if case.validity == "invalid":
             return self._refuses(case)
-        expectation = self._expect(case)
+        expectation = expectation or self._expect(case)
         placed = self._place(case)
         try:
             self._dirty(case, expectation)

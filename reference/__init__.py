@@ -7,6 +7,7 @@ of `NAME` is `NAME_grad`.
 from opconform.reference import fft as fft
 from opconform.reference import linalg as linalg
 from opconform.reference.activations import *
+from opconform.reference.containers import *
 from opconform.reference.contractions import *
 from opconform.reference.creation import *
 from opconform.reference.elementwise import *

@@ -2,6 +2,7 @@
 
 import platform
 from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,10 @@ class Device:
 
     def supports(self, dtype: str) -> bool:
         return True
+
+    def settings(self, creates: bool) -> AbstractContextManager[object]:
+        """The framework's settings while a cell runs. With `creates`, no input says which device to use."""
+        return nullcontext()
 
     def put(self, values: Array) -> Any:
         """An array on the device. It may share memory with `values`."""

@@ -98,7 +98,9 @@ def example_case(example: Example, dtype: DType) -> Case | None:
         tensors.append(value)
         return Tensor(value.shape)
 
-    draft = call(*map(tensor, example.args), **{name: tensor(v) for name, v in example.kwargs.items()})
+    draft = call(
+        *[tensor(arg) for arg in example.args], **{name: tensor(v) for name, v in example.kwargs.items()}
+    )
     cast = [t.astype(dtype) for t in tensors]
     if all(np.array_equal(c.astype(np.complex128), t) for c, t in zip(cast, tensors, strict=True)):
         return Case("examples", dtype, draft.form, cast, draft.data)

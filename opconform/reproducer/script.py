@@ -81,10 +81,11 @@ class _Writer:
         arguments = [
             self.inputs[slot] if isinstance(slot, int) else f"[{', '.join(self.inputs[i] for i in slot)}]"
             for slot in form.positional
-        ] + [
-            f"{name}={self.inputs[form.keywords[name]] if name in form.keywords else self.excerpt.expression(values[name])}"
-            for name in kernel.binding.passed
         ]
+        for name in kernel.binding.passed:
+            given = name in form.keywords
+            spelled = self.inputs[form.keywords[name]] if given else self.excerpt.expression(values[name])
+            arguments.append(f"{name}={spelled}")
         yield f"def call({', '.join(self.inputs)}):\n    return kernel({', '.join(arguments)})"
         if self.rig.cell.mode == "compiled" and not kernel.names_modes:
             yield f"call = {transfers.compiled(self.rig.trial.device, 'call')}"
@@ -100,7 +101,7 @@ class _Writer:
         outputs = Expectation(self.rig.cell.op, case, self.rig.trial.profile).outputs
         if case.aspect == "empty":
             first = outputs.each[0]
-            yield "# Leaves junk in freed memory, so that an output that is never written cannot look right."
+            yield "# Junk in freed memory shows an output that is never written."
             yield f"[put(np.full({first.value.shape}, 7, {first.dtype.name!r})) for _ in range({DIRTY_BLOCKS})]"
         if stage == "inputs":
             views = self.rig.trial.device.views
@@ -146,7 +147,8 @@ class _Writer:
         v = expected.value.ravel()[at]
         e: Any = 0 if expected.allowance is None else expected.allowance(at)
         number = {"f": "float", "c": "complex"}.get(dt.kind(dtype), "int")
-        yield f"value = {number}(got[{mismatch.output}][{tuple(map(int, np.unravel_index(at[0], mismatch.got.shape)))}])"
+        index = tuple(map(int, np.unravel_index(at[0], mismatch.got.shape)))
+        yield f"value = {number}(got[{mismatch.output}][{index}])"
 
         def end(values: Array) -> str:
             held = dt.round_to(values, dtype)[0]

@@ -26,7 +26,7 @@ def definition(code: CodeType) -> Definition:
 
     def fits(node: Definition) -> bool:
         if isinstance(node, ast.FunctionDef):
-            first = min(part.lineno for part in (node, *node.decorator_list))
+            first = min([node.lineno, *(decorator.lineno for decorator in node.decorator_list)])
             return node.name == code.co_name and first == code.co_firstlineno
         start, end = (node.body.lineno, node.body.col_offset), (node.end_lineno, node.end_col_offset)
         return (

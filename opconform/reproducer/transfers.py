@@ -57,7 +57,7 @@ def get(tensor):
 _TRANSFERS = {"cupy": _CUPY, "array-api": _NAMESPACE, "torch": _TORCH, "jax": _JAX, "mindspore": _MINDSPORE}
 # What turns a function of tensors into its compiled form.
 _COMPILERS = {
-    "torch": "xp.compile({}, fullgraph=True)",
+    "torch": "xp.compile({}, fullgraph=True, dynamic=False)",
     "jax": "jax.jit({})",
     "mindspore": "mindspore.jit({})",
 }
