@@ -62,6 +62,8 @@ class Options:
     level: int = 0
     without: tuple[str, ...] = ()
     also: tuple[str, ...] = ()
+    # Run nothing but part `i` of `n` of the sweep, counting from 0.
+    part: tuple[int, int] | None = None
 
 
 class Excuse(Protocol):

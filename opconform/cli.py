@@ -129,6 +129,26 @@ def _replay(arguments: argparse.Namespace) -> int:
     )
 
 
+def _sweep_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--backend", required=True, help=_BACKEND)
+    parser.add_argument("--op", required=True, help="a unary elementwise operator, or a binary one in 8 bits")
+    parser.add_argument("--dtype", required=True, help="of 32 bits at most")
+    parser.add_argument("--mode", help="default: the backend's first")
+    parser.add_argument("--platform", help="default: the backend's first that is here")
+    parser.add_argument("--without", action="append", metavar="ASPECT", help="such as subnormal or nan")
+    parser.add_argument("-n", "--workers", help="worker processes (default: one for each core)")
+    parser.add_argument("--known", metavar="FILE", help="known failures, in place of the backend's own")
+    parser.add_argument("--timeout", type=float, metavar="SECONDS", help="for 2^25 inputs (default: 300)")
+    parser.add_argument("--out", metavar="DIR", help="folder of the report (default: conformance-report)")
+
+
+def _sweep(arguments: argparse.Namespace) -> int:
+    from opconform.gate import settings, sweep
+
+    given = {name: getattr(arguments, name, None) for name in settings.Settings.__struct_fields__}
+    return sweep.sweep(given, arguments.argv)
+
+
 def _list_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="write a JSON list")
 
@@ -158,6 +178,7 @@ COMMANDS: dict[str, tuple[str, Callable[[argparse.ArgumentParser], None], Handle
     "diff": ("Show regressions and fixes; exit 1 on a regression.", _diff_options, _diff),
     "accept": ("Record a run's failures as known.", _accept_options, _accept),
     "replay": ("Run one saved failure again.", _replay_options, _replay),
+    "sweep": ("Try every input of an elementwise operator.", _sweep_options, _sweep),
     "list": ("List the operators and their dtypes.", _list_options, _list),
 }
 

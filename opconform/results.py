@@ -61,7 +61,9 @@ class CellResult(Struct, kw_only=True):
     narrowing: list[str] = []
     # The largest error as a share of its bound; None where results must be exact.
     worst: float | None = None
-    # Unary elementwise operators: (binary exponent of the input, largest share of the bound).
+    # Unary elementwise operators: that error in units in the last place, and its input.
+    worst_at: str | None = None
+    # And (binary exponent of the input, largest share of the bound).
     curve: list[tuple[int, float]] = []
     # Known-failure entries that apply to this cell and excused nothing: (aspect, the entry's reason).
     fixed: list[tuple[str, str]] = []

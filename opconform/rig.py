@@ -13,7 +13,7 @@ from opconform.backend import Kernel
 from opconform.case import Case
 from opconform.cell import Cell, Options
 from opconform.fenv import KernelModes
-from opconform.inputs import plan
+from opconform.inputs import exhaustive, plan
 from opconform.inputs.plan import Limits, Step
 from opconform.inputs.sketch import Sketcher
 from opconform.names import DEFAULT_ASPECTS
@@ -33,10 +33,24 @@ class Rig:
 
     @cached_property
     def steps(self) -> list[Step]:
-        return plan.make(self.cell.op, self.sketcher, self.limits, self.options.seed, self.options.level)
+        options, steps = self.options, []
+        if options.part is None:
+            steps = plan.make(self.cell.op, self.sketcher, self.limits, options.seed, options.level)
+        if options.level == 2:
+            swept = exhaustive.recipes(self.sketcher, options.part or (0, 1))
+            steps += [recipe for recipe in swept if recipe.aspect in self.limits.aspects]
+        return steps
 
     def case(self, step: Step) -> Case:
         return step if isinstance(step, Case) else step.build(self.sketcher.dtype, self.options.seed)
+
+
+def sketcher_for(cell: Cell) -> Sketcher:
+    """Attributes that the kernel does not take are held at their defaults."""
+    kernel, defaults = cell.kernel, cell.op.signature.defaults
+    assert kernel is not None
+    narrowing = kernel.narrowing.fixing({name: defaults[name] for name in kernel.binding.untested})
+    return Sketcher(cell.op.generator, np.dtype(cell.dtype), narrowing)
 
 
 @contextmanager
@@ -46,7 +60,9 @@ def rigged(cell: Cell, options: Options) -> Iterator[Rig]:
     assert kernel is not None
     device = backend.device(cell.platform)
     without = {*kernel.without, *options.without}
-    aspects = {*DEFAULT_ASPECTS, *kernel.also, *options.also} - without
+    aspects = (
+        {*DEFAULT_ASPECTS, *kernel.also, *options.also} - without - ({"state"} if options.part else set())
+    )
     budget = backend.budget(cell.mode, cell.dtype, options.level) if backend.budget else None
     said = kernel.narrowing.phrases() + [
         f"without {aspect}" for aspect in DEFAULT_ASPECTS if aspect in without
@@ -63,9 +79,7 @@ def rigged(cell: Cell, options: Options) -> Iterator[Rig]:
             said.append("the same kernel as in eager mode")
         function = compiled or function
 
-    narrowing = kernel.narrowing.fixing(
-        {name: op.signature.defaults[name] for name in kernel.binding.untested}
-    )
+    sketcher = sketcher_for(cell)
     creates = not (op.signature.tensors or op.signature.variadic)
     modes = KernelModes()
     modes.suspend()
@@ -75,8 +89,14 @@ def rigged(cell: Cell, options: Options) -> Iterator[Rig]:
                 cell,
                 kernel,
                 options,
-                Sketcher(op.generator, np.dtype(cell.dtype), narrowing),
-                Limits(narrowing, aspects, device.layouts if device.views else (), device.supports, budget),
+                sketcher,
+                Limits(
+                    sketcher.narrowing,
+                    aspects,
+                    device.layouts if device.views else (),
+                    device.supports,
+                    budget,
+                ),
                 Trial(op, function, kernel.binding.passed, device, frozenset(kernel.profile), aspects, modes),
                 said,
             )

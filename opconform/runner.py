@@ -4,7 +4,7 @@ import re
 import time
 import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, cast
@@ -19,7 +19,7 @@ from opconform.judge.verdict import Mismatch
 from opconform.message import describe
 from opconform.names import ASPECTS
 from opconform.reproducer import script
-from opconform.results import AspectStatus, Failure
+from opconform.results import AspectStatus, CellResult, Failure
 from opconform.rig import Rig, rigged
 from opconform.shrinker import Failing
 from opconform.tally import Tally
@@ -197,6 +197,16 @@ def _report_failures(search: _Search, outcome: Outcome, save: bool) -> None:
         outcome.result.failures.append(failure)
 
 
+def set_statuses(result: CellResult, judged: Iterable[str]) -> None:
+    """The status of the cell and of each aspect, from its failures and the aspects that were judged."""
+    statuses: dict[str, AspectStatus] = dict.fromkeys(judged, "pass")
+    for failure in sorted(result.failures, key=lambda failure: not failure.known):
+        statuses[failure.aspect] = "known" if failure.known else "fail"
+    result.aspects = {aspect: statuses[aspect] for aspect in ASPECTS if aspect in statuses}
+    if result.failures:
+        result.status = "known" if all(failure.known for failure in result.failures) else "fail"
+
+
 def _conclude(search: _Search, outcome: Outcome) -> None:
     rig, tally, result = search.rig, search.tally, outcome.result
     tally.write(result)
@@ -204,20 +214,17 @@ def _conclude(search: _Search, outcome: Outcome) -> None:
     result.narrowing = rig.narrowing + [
         f"{a} cut short by a crash or timeout" for a in ASPECTS if a in search.cut_short
     ]
-    statuses: dict[str, AspectStatus] = dict.fromkeys(tally.aspects, "pass")
-    for failure in sorted(result.failures, key=lambda failure: not failure.known):
-        statuses[failure.aspect] = "known" if failure.known else "fail"
-    result.aspects = {aspect: statuses[aspect] for aspect in ASPECTS if aspect in statuses}
+    set_statuses(result, tally.aspects)
     used = {(entry, aspect) for aspect, _, entry in search.groups}
     result.fixed = [
         (aspect, search.excuses[entry].reason)
         for entry, aspect in sorted(search.tested - used)
         if aspect not in search.cut_short
     ]
-    if result.failures:
-        result.status = "known" if all(failure.known for failure in result.failures) else "fail"
-    elif not tally.judged and not (
-        tally.cases and tally.aspects <= {"empty", "errors"} and not tally.declined
+    if (
+        not result.failures
+        and not tally.judged
+        and not (tally.cases and tally.aspects <= {"empty", "errors"} and not tally.declined)
     ):
         # Agreeing on empty outputs alone, while declining all else, is not a test.
         if tally.declined and not rig.kernel.names_dtypes:

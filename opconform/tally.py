@@ -24,6 +24,7 @@ class Tally:
     declined: int = 0
     aspects: set[str] = field(default_factory=set)
     worst: float | None = None
+    worst_at: str | None = None
     _curve: Array | None = None
 
     def add(self, case: Case, result: Result) -> None:
@@ -40,11 +41,15 @@ class Tally:
         inexact, shares = result.comparison.inexact, result.comparison.shares
         if not shares.size:
             return
-        worst = float(shares.max())
-        if not np.isfinite(worst):
+        at = shares.argmax()
+        if not np.isfinite(shares[at]):
             shares = np.where(np.isfinite(shares), shares, 0)
-            worst = float(min(shares.max(), 1e300))
-        self.worst = max(self.worst or 0.0, worst)
+            at = shares.argmax()
+        if self.worst is None or shares[at] > self.worst:
+            self.worst = float(min(shares[at], 1e300))
+            if self.plots:
+                x = case.tensors[0].ravel()[inexact[at]]
+                self.worst_at = f"{float(result.comparison.units[at]):.3g} ULP at {x}"
         if self.plots:
             if self._curve is None:
                 self._curve = np.full(2 * EXPONENTS, -1.0)
@@ -63,4 +68,4 @@ class Tally:
         result.cases, result.elements = self.cases, self.elements
         result.judged, result.declined = self.judged, self.declined
         result.worst = None if self.worst is None else float(f"{self.worst:.3g}")
-        result.curve = self.curve()
+        result.worst_at, result.curve = self.worst_at, self.curve()

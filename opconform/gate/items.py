@@ -74,6 +74,38 @@ def _describe(row: CellResult, out: Path) -> str:
     return text.printable("\n".join(lines).rstrip())
 
 
+def describe_run(chosen: Settings, level: int, scope: Sequence[Cell], named: dict[str, list[str]]) -> Run:
+    """The machine, the versions and the selection behind the cells in `scope`."""
+    places = dict.fromkeys((cell.backend, cell.platform) for cell in scope)
+    backends = dict.fromkeys(backend for backend, _ in places)
+    covered = {(cell.backend, cell.mode) for cell in scope}
+    packages = ["opconform", "numpy", "hypothesis", *(name for one in backends for name in one.packages)]
+    return Run(
+        seed=chosen.seed,
+        level=level,
+        shard=chosen.shard,
+        started=datetime.now(UTC).isoformat(timespec="seconds"),
+        host={
+            "system": platform.system(),
+            "machine": platform.machine(),
+            "python": platform.python_version(),
+        },
+        versions={name: found for name in packages if (found := known.version(name))},
+        devices={f"{one.name}/{on}": one.device(on).describe() for one, on in places if not one.absent(on)},
+        selection={
+            key: value
+            for key, value in (named | {"without": chosen.without, "also": chosen.also}).items()
+            if value
+        },
+        notes=[
+            selection.left_out(backend.name, mode)
+            for backend in backends
+            for mode in backend.nightly_modes
+            if level == 0 and not chosen.mode and mode in backend.modes and (backend, mode) not in covered
+        ],
+    )
+
+
 class Gate:
     """The plugin of a process that runs cells: their settings, their excuses and their sandbox."""
 
@@ -94,10 +126,7 @@ class Gate:
         cell, chosen = item.cell, self.settings
         if row := cell.settled():
             return Outcome(row)
-        key = (cell.backend.name, cell.platform, cell.mode, cell.op.name, cell.dtype)
-        excuses = [
-            entry for entry in self.excuses[cell.backend].get(cell.op.name, ()) if entry.names_cell(*key)
-        ]
+        excuses = known.for_cell(cell, self.excuses[cell.backend])
         options = Options(chosen.seed, item.level, tuple(chosen.without), tuple(chosen.also))
         self._sandbox = self._sandbox or Sandbox()
         outcome = self._sandbox.run(item.source, cell, options, excuses, chosen.seconds(item.level))
@@ -118,36 +147,7 @@ class Gate:
         """Tell the process that writes the report what to expect. `scope` is the cells of all shards."""
         chosen = self.settings
         level = max((item.level for item in items), default=chosen.level)
-        places = dict.fromkeys((cell.backend, cell.platform) for cell in scope)
-        backends = dict.fromkeys(backend for backend, _ in places)
-        covered = {(cell.backend, cell.mode) for cell in scope}
-        packages = ["opconform", "numpy", "hypothesis", *(name for one in backends for name in one.packages)]
-        run = Run(
-            seed=chosen.seed,
-            level=level,
-            shard=chosen.shard,
-            started=datetime.now(UTC).isoformat(timespec="seconds"),
-            host={
-                "system": platform.system(),
-                "machine": platform.machine(),
-                "python": platform.python_version(),
-            },
-            versions={name: found for name in packages if (found := known.version(name))},
-            devices={
-                f"{one.name}/{on}": one.device(on).describe() for one, on in places if not one.absent(on)
-            },
-            selection={
-                key: value
-                for key, value in (named | {"without": chosen.without, "also": chosen.also}).items()
-                if value
-            },
-            notes=[
-                selection.left_out(backend.name, mode)
-                for backend in backends
-                for mode in backend.nightly_modes
-                if level == 0 and not chosen.mode and mode in backend.modes and (backend, mode) not in covered
-            ],
-        )
+        run = describe_run(chosen, level, scope, named)
         expected = {item.nodeid: item.cell.result("not_run") for item in items}
         plan = Plan(
             run=run, expected=expected, settled=settled, asked=asked, strict=chosen.strict, out=chosen.out

@@ -12,6 +12,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from opconform import catalogue, names
 from opconform.backend import Backend
+from opconform.cell import Cell
 from opconform.errors import UsageError
 from opconform.gate import documents
 from opconform.spec import Op
@@ -166,3 +167,8 @@ def for_backend(backend: Backend, replacement: Sequence[Entry] | None) -> dict[s
         if entry.holds_for(backend):
             by_op.setdefault(entry.op, []).append(entry)
     return by_op
+
+
+def for_cell(cell: Cell, by_op: Mapping[str, list[Entry]]) -> list[Entry]:
+    key = (cell.backend.name, cell.platform, cell.mode, cell.op.name, cell.dtype)
+    return [entry for entry in by_op.get(cell.op.name, ()) if entry.names_cell(*key)]

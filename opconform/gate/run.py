@@ -98,6 +98,23 @@ class Controller:
             print(f"{done}/{total} cells, {failed}", file=sys.stderr, flush=True)
 
 
+def progress_bar(unit: str) -> Progress:
+    console = Console(stderr=True)
+    columns = (
+        BarColumn(),
+        MofNCompleteColumn(),
+        TextColumn(unit + "  {task.description}"),
+        TimeElapsedColumn(),
+    )
+    return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+
+
+def cores() -> int:
+    """How many workers this machine can keep busy."""
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(usable, _MOST_WORKERS)
+
+
 def run(given: Mapping[str, Any], argv: Sequence[str]) -> int:
     """Run the gate and write its report. Everything that can be refused is refused before a cell runs."""
     chosen = settings.resolve(given, Path.cwd())
@@ -110,14 +127,7 @@ def run(given: Mapping[str, Any], argv: Sequence[str]) -> int:
     out = settings.writable(chosen.out)
 
     total = sum(cell.settled() is None for cell in mine)
-    console = Console(stderr=True)
-    columns = (
-        BarColumn(),
-        MofNCompleteColumn(),
-        TextColumn("cells  {task.description}"),
-        TimeElapsedColumn(),
-    )
-    progress = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    progress = progress_bar("cells")
     controller = Controller(Job(chosen, sources, entries, str(Path.cwd())), progress, total)
     for variable in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
         os.environ.pop(variable, None)
@@ -156,8 +166,7 @@ def _unstarted(chosen: settings.Settings, cells: Sequence[Cell]) -> Plan:
 def _distribution(chosen: settings.Settings, cells: int) -> list[str]:
     workers = chosen.workers
     if workers is None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        workers = 0 if chosen.tx else min(cores, _MOST_WORKERS, 1 + cells // _CELLS_PER_WORKER)
+        workers = 0 if chosen.tx else min(cores(), 1 + cells // _CELLS_PER_WORKER)
     if not chosen.tx and min(workers, cells) <= 1:
         return []
     specs = chosen.tx + ["popen"] * min(workers, cells)

@@ -52,6 +52,8 @@ class Comparison(NamedTuple):
     # The elements that are not correctly rounded, and the share of its bound that each one's error takes.
     inexact: Array = NOWHERE
     shares: Array = NOWHERE
+    # Their errors in units in the last place.
+    units: Array = NOWHERE
 
 
 AGREED = Comparison()
@@ -102,7 +104,7 @@ def compare(expected: Expected, output: Array) -> Comparison:
     if not at.size:
         return AGREED
     y = output[at]
-    wrong_sign = inexact = shares = NOWHERE
+    wrong_sign = inexact = shares = units = NOWHERE
     if dt.is_inexact(dtype):
         y, v = y.astype(dt.wide(dtype)), expected.value.ravel()[at].astype(dt.wide(dtype), copy=False)
         if expected.signed_zero is not False:
@@ -112,9 +114,10 @@ def compare(expected: Expected, output: Array) -> Comparison:
         e = None
         if expected.allowance is not None:
             e, error = expected.allowance(at), abs(y - v)
-            inexact, shares = at, error / (e + dt.format_of(dtype).ulp(v) / 2)
+            ulp = dt.format_of(dtype).ulp(v)
+            inexact, shares, units = at, error / (e + ulp / 2), error / ulp
             if not (doubtful := ~(error <= e)).any():
-                return Comparison(NOWHERE, wrong_sign, inexact, shares)
+                return Comparison(NOWHERE, wrong_sign, inexact, shares, units)
             at, y, v, e = at[doubtful], y[doubtful], v[doubtful], e[doubtful]
         outside = ~_within(y, v, e, dtype)
         at, y = at[outside], y[outside]
@@ -124,7 +127,7 @@ def compare(expected: Expected, output: Array) -> Comparison:
             if inexact.size:
                 shares = np.where(np.isin(inexact, at[~outside]), 0, shares)
             at, y = at[outside], y[outside]
-    return Comparison(at, wrong_sign, inexact, shares)
+    return Comparison(at, wrong_sign, inexact, shares, units)
 
 
 def admitting(other: Expected) -> Callable[[Array, Array], Array]:

@@ -133,7 +133,8 @@ class Expectation:
             comparison = compare(expected, output)
             if comparison.wrong.size:
                 aspect = expected.aspect and expected.aspect()
-                return Verdict(Mismatch("Wrong", position, output, expected, comparison.wrong, aspect))
+                wrong = Mismatch("Wrong", position, output, expected, comparison.wrong, aspect)
+                return Verdict(wrong, comparison=comparison)
             if comparison.wrong_sign.size:
                 signs = Mismatch(
                     "A zero has the wrong sign", position, output, expected, comparison.wrong_sign, "zeros"

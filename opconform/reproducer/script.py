@@ -100,9 +100,9 @@ class _Writer:
             return
         outputs = Expectation(self.rig.cell.op, case, self.rig.trial.profile).outputs
         if case.aspect == "empty":
-            first = outputs.each[0]
+            junk = f"np.full({outputs.each[0].value.shape}, 7, {outputs.each[0].dtype.name!r})"
             yield "# Junk in freed memory shows an output that is never written."
-            yield f"[put(np.full({first.value.shape}, 7, {first.dtype.name!r})) for _ in range({DIRTY_BLOCKS})]"
+            yield f"[put({junk}) for _ in range({DIRTY_BLOCKS})]"
         if stage == "inputs":
             views = self.rig.trial.device.views
             held = ", ".join(f"{'memory' if views else 'in'}{i}" for i in range(len(case.tensors)))
