@@ -1,1 +1,6 @@
-"""."""
+"""The elementwise functions of the array API standard, and a few common ones beyond it."""
+
+from opconform.reference.arithmetic import *  # noqa: F403
+from opconform.reference.comparisons import *  # noqa: F403
+from opconform.reference.representation import *  # noqa: F403
+from opconform.reference.transcendental import *  # noqa: F403

@@ -10,6 +10,8 @@ from typing import Any, ParamSpec
 import numpy as np
 from numpy.typing import NDArray
 
+from opconform.reference import error_function
+
 Array = NDArray[Any]
 P = ParamSpec("P")
 
@@ -25,8 +27,22 @@ def step(function: Callable[P, Any]) -> Callable[P, Array]:
     return deferring
 
 
+def constant(value: Any, like: Array) -> Any:
+    """A longdouble, or its digits, in the dtype of `like`. A Python float would hold only 53 bits of it."""
+    return np.longdouble(value).astype(like.dtype)
+
+
+def from_parts(real: Array, imag: Array) -> Array:
+    """`real + 1j * imag`, without the NaN and the lost signs of zero that this arithmetic would bring."""
+    result = np.array(real, np.result_type(real, np.complex64))
+    result.imag = imag
+    return result
+
+
 @step
 def erf(x: Array) -> Any:
+    if x.dtype.itemsize > 8:
+        return error_function.erf(np.asarray(x))
     from scipy import special
 
     return special.erf(np.asarray(x, np.float64)).astype(x.dtype)
@@ -34,9 +50,8 @@ def erf(x: Array) -> Any:
 
 @step
 def erfc(x: Array) -> Any:
-    from scipy import special
-
-    return special.erfc(np.asarray(x, np.float64)).astype(x.dtype)
+    # SciPy's loses hundreds of units in the tail, where it rounds the square of x.
+    return error_function.erfc(np.asarray(x, np.promote_types(x.dtype, np.float64))).astype(x.dtype)
 
 
 @step
@@ -83,3 +98,9 @@ def between(a: Array, b: Array) -> Any:
 def accumulate(x: Array, add_up: Callable[[Array], Array]) -> Any:
     """`add_up(x)`, for any function whose results are plain sums of elements of `x`."""
     return add_up(x)
+
+
+def stretched_axes(shape: tuple[int, ...], to: tuple[int, ...]) -> tuple[int, ...]:
+    """The axes of `to` along which broadcasting repeats an array of `shape`."""
+    padded = (1,) * (len(to) - len(shape)) + shape
+    return tuple(axis for axis, length in enumerate(to) if padded[axis] != length)

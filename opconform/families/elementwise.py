@@ -26,7 +26,8 @@ def _manners(count: int) -> dict[str, dict[int, str]]:
         f"{first} against {second}": dict.fromkeys(range(count), second) | {0: first}
         for first, second in (("a column", "a row"), ("a row", "a column"))
     }
-    return {"none": {}, **alone, **crossed}
+    rest = {"all but the first 0-d": dict.fromkeys(range(1, count), "0-d")} if count > 2 else {}
+    return {"none": {}, **alone, **crossed, **rest}
 
 
 def broadcasting(s: Source, shape: Shape, count: int) -> list[Shape]:

@@ -12,7 +12,7 @@ from opconform.dtypes import Array
 from opconform.errors import UsageError
 from opconform.judge.arithmetic import Arithmetic
 from opconform.judge.expected import Expected, at_indices
-from opconform.judge.rule import Outputs, Reference, Rule, evaluate, outputs, wide_expected
+from opconform.judge.rule import Outputs, Reference, Rule, evaluate, outputs, wide_expected, widen
 
 
 def _native(description: str, *, signed_zero: bool) -> Rule:
@@ -46,7 +46,7 @@ def _broadcasts(shape: tuple[int, ...], to: tuple[int, ...]) -> bool:
     return len(shape) <= len(to) and all(a in (1, b) for a, b in zip(shape[::-1], to[::-1], strict=False))
 
 
-def _on_modulus(expected: Expected, case: Case, arithmetic: Arithmetic, units: float) -> Expected:
+def _on_modulus(expected: Expected, case: Case, arithmetic: Arithmetic, units: float | Array) -> Expected:
     """A part that cancels has no relative accuracy, so both are held to the modulus."""
     size = abs(expected.value)
     e = units * (arithmetic.u * size + arithmetic.io.s)
@@ -56,7 +56,8 @@ def _on_modulus(expected: Expected, case: Case, arithmetic: Arithmetic, units: f
         np.where(np.isfinite(size), np.where(special, arithmetic.max, e), 0), size.shape
     )
     if expected.dtype.kind == "c":
-        expected.ignore(~special & ~(size <= arithmetic.max / 4))
+        # Near the top of the range a partial product may overflow, though neither part does.
+        expected.admits.append(lambda at, y: (size.ravel()[at] > arithmetic.max / 4) & ~np.isfinite(y))
     return expected
 
 
@@ -137,3 +138,54 @@ def ulp(count: float, *, complex_units: float = 32) -> Rule:
         return outputs(evaluate(reference, case), one)
 
     return Rule(f"Within {count:g} ULP. Complex: within {complex_units:g}u of the modulus.", expect)
+
+
+def power(count: float) -> Rule:
+    """For `x1**x2`. A complex power is `exp(x2 * log(x1))`, and exp magnifies the error of its argument."""
+    plain = ulp(count)
+
+    def expect(reference: Reference, case: Case, arithmetic: Arithmetic) -> Outputs:
+        if case.dtype.kind != "c":
+            return plain.expect(reference, case, arithmetic)
+        x1, x2 = case.map_data(widen)
+        # 32 roundoffs for log and 4 for the product, as for those operators.
+        drift = np.where(x1 == 0, 0, 36 * arithmetic.u * abs(x2 * np.log(x1)))
+        expected = wide_expected(reference(x1, x2), case)
+        expected.ignore(drift > 1)
+        return Outputs([_on_modulus(expected, case, arithmetic, 32 + np.expm1(drift) / arithmetic.u)], False)
+
+    complex_bound = "(32 + 36 |x2 log x1|)u of the modulus, and not judged once that nears the modulus itself"
+    return Rule(f"Within {count:g} ULP; integers are exact. Complex: within {complex_bound}.", expect)
+
+
+def floored() -> Rule:
+    """For floor division, of which the standard allows more than one reading on floats."""
+
+    def expect(reference: Reference, case: Case, arithmetic: Arithmetic) -> Outputs:
+        expected = wide_expected(evaluate(reference, case), case)
+        if not dt.is_inexact(case.dtype):
+            return Outputs([expected], False)
+        v = expected.value
+
+        def allowance(at: Array) -> Array:
+            # Python's `(x1 - fmod(x1, x2)) / x2 - 1` rounds three times before it takes the nearest integer.
+            size = abs(v.ravel()[at])
+            return np.where(np.isfinite(size), np.floor(3 * arithmetic.u * size + 0.5), 0)
+
+        def admits(at: Array, y: Array) -> Array:
+            x1, x2 = (at_indices(x, v.shape)(at) for x in case.tensors)
+            compute = np.promote_types(case.dtype, dt.FLOAT32)
+            quotient = x1.astype(compute) / x2.astype(compute)
+            floors = np.floor(quotient).astype(case.dtype), np.floor(quotient.astype(case.dtype))
+            # At infinities Python has inf // 2 = nan and 2 // -inf = -1.
+            python = np.where(np.isinf(x1), np.isnan(y), np.isinf(x2) & (np.sign(x1) * x2 < 0) & (y == -1))
+            return np.asarray((y == widen(floors[0])) | (y == widen(floors[1])) | python)
+
+        expected.allowance, expected.signed_zero, expected.admits = allowance, True, [admits]
+        return Outputs([expected], False)
+
+    return Rule(
+        "Integers are exact. Floats: the floor of the exact or of the rounded quotient, or what Python's "
+        "formula gives, which differs at infinities and by up to 3u in quotients near 1/u and above.",
+        expect,
+    )
