@@ -44,8 +44,8 @@ class Backend:
     `packages` are the distributions whose versions the report gives, the framework first.
 
     For slow compilers, `budget(mode, dtype, level)` caps the distinct shapes of a cell, and
-    `nightly_modes` run at level 0 only when named. `compiler(kernel)` makes the compiled mode's kernel
-    from the eager one, in place of the device's own compiler.
+    `nightly_modes` run at level 0 only when named, or where `gated(op, dtype)` is true. `compiler(kernel)`
+    makes the compiled mode's kernel from the eager one, in place of the device's own compiler.
     """
 
     def __init__(
@@ -60,6 +60,7 @@ class Backend:
         packages: Sequence[str] = (),
         budget: Callable[[str, str, int], int | None] | None = None,
         nightly_modes: Names = None,
+        gated: Callable[[str, str], bool] | None = None,
         compiler: Callable[[Function], Function] | None = None,
     ) -> None:
         if not isinstance(name, str) or not name.strip():
@@ -75,6 +76,7 @@ class Backend:
         self.packages = tuple(packages)
         self.budget = budget
         self.nightly_modes = names.match_all("mode", nightly_modes, names.MODES)
+        self.gated = gated
         self.compiler = compiler
         # What `--backend` would take to find this backend again. The gate's loader sets it.
         self.source: str = ""
@@ -85,6 +87,9 @@ class Backend:
 
     def _own_platforms(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(platforms.for_hardware(device.hardware) for device in self.devices))
+
+    def is_nightly(self, mode: str, op: str, dtype: str) -> bool:
+        return mode in self.nightly_modes and not (self.gated and self.gated(op, dtype))
 
     def device(self, platform: str) -> Device:
         """The device that serves a platform."""

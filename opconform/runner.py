@@ -133,7 +133,7 @@ class _Search:
         return [*self.rig.kernel.binding.hints, *filter(None, [profile])]
 
 
-def _file_stem(cell: Cell, key: Key) -> str:
+def file_stem(cell: Cell, key: Key) -> str:
     """Safe on any file system. A checksum keeps apart the names that had to be changed."""
     aspect, kind, entry = key
     parts = [cell.id.replace("/", "-"), aspect, *([] if kind == "mismatch" else [kind])]
@@ -189,9 +189,9 @@ def _report_failures(search: _Search, outcome: Outcome, save: bool) -> None:
         if entry is not None:
             failure.reason, failure.url = search.excuses[entry].reason, search.excuses[entry].url
         if save:
-            failure.case = f"{_file_stem(rig.cell, key)}.npz"
+            failure.case = f"{file_stem(rig.cell, key)}.npz"
             outcome.files[failure.case] = saved.dump(rig.cell, one.failing.case)
-            failure.script = f"{_file_stem(rig.cell, key)}.py"
+            failure.script = f"{file_stem(rig.cell, key)}.py"
             source = script(rig, one.failing.case, one.failing.finding.mismatch, failure.message)
             outcome.files[failure.script] = source.encode()
         outcome.result.failures.append(failure)

@@ -78,7 +78,7 @@ def describe_run(chosen: Settings, level: int, scope: Sequence[Cell], named: dic
     """The machine, the versions and the selection behind the cells in `scope`."""
     places = dict.fromkeys((cell.backend, cell.platform) for cell in scope)
     backends = dict.fromkeys(backend for backend, _ in places)
-    covered = {(cell.backend, cell.mode) for cell in scope}
+    covered = {(c.backend, c.mode) for c in scope if c.backend.is_nightly(c.mode, c.op.name, c.dtype)}
     packages = ["opconform", "numpy", "hypothesis", *(name for one in backends for name in one.packages)]
     return Run(
         seed=chosen.seed,
@@ -98,7 +98,7 @@ def describe_run(chosen: Settings, level: int, scope: Sequence[Cell], named: dic
             if value
         },
         notes=[
-            selection.left_out(backend.name, mode)
+            selection.left_out(backend, mode)
             for backend in backends
             for mode in backend.nightly_modes
             if level == 0 and not chosen.mode and mode in backend.modes and (backend, mode) not in covered

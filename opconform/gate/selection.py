@@ -29,15 +29,10 @@ def operators(patterns: Sequence[str], known: Iterable[str]) -> set[str]:
     return chosen
 
 
-def modes(backend: Backend, named: Sequence[str], level: int) -> list[str]:
-    if named:
-        return [mode for mode in backend.modes if mode in named]
-    return [mode for mode in backend.modes if level > 0 or mode not in backend.nightly_modes]
-
-
-def left_out(backend: str, mode: str) -> str:
+def left_out(backend: Backend, mode: str) -> str:
     """The note on a mode that the backend leaves to level 1."""
-    return f"{backend}: mode {mode} was left out. It runs at level 1, or with --mode {mode}."
+    extent = " for most operators" if backend.gated else ""
+    return f"{backend.name}: mode {mode} was left out{extent}. It runs at level 1, or with --mode {mode}."
 
 
 def cells(backends: Sequence[Backend], settings: Settings) -> list[Cell]:
@@ -49,11 +44,13 @@ def cells(backends: Sequence[Backend], settings: Settings) -> list[Cell]:
         for backend in sorted(backends, key=lambda backend: backend.name)
         for platform in backend.platforms
         if platform in (settings.platform or backend.platforms)
-        for mode in modes(backend, settings.mode, settings.level)
+        for mode in backend.modes
+        if mode in (settings.mode or backend.modes)
         for name, op in sorted((catalogued | backend.ops).items())
         if name in chosen
         for dtype in op.dtypes
         if dtype in (settings.dtype or op.dtypes)
+        if settings.mode or settings.level or not backend.is_nightly(mode, name, dtype)
     ]
 
 
