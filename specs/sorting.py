@@ -1,0 +1,15 @@
+"""Sorting, and the greatest few."""
+
+from opconform import reference
+from opconform.dtypes import REALS
+from opconform.families.axes import along, selection
+from opconform.judge.order import best_few, sorted_values, sorting_indices
+from opconform.spec import Op
+
+ORDERS = {"descending": (False, True), "stable": (True, False)}
+
+sort = Op(reference.sort, inputs=along(), attrs=ORDERS, accuracy=sorted_values(), dtypes=REALS)
+argsort = Op(reference.argsort, inputs=sort.generator, accuracy=sorting_indices(), dtypes=REALS)
+top_k = Op(
+    reference.top_k, inputs=selection(), attrs={"sorted": (True, False)}, accuracy=best_few(), dtypes=REALS
+)
