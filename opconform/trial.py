@@ -147,6 +147,8 @@ class Trial:
 
     def _call(self, case: Case, placed: list[_Placed]) -> Any:
         args, given = case.form.arguments([one.array for one in placed])
+        if self.op.forward and isinstance(args[0], list):
+            args[0] = tuple(args[0])
         defaults = self.op.signature.defaults
         kwargs = {name: given[name] if name in given else defaults[name] for name in self.passed}
         return self._guarded(self.function, *args, **kwargs)

@@ -42,6 +42,7 @@ def with_upstream(family: Family, forward: Callable[..., Any], signature: Signat
         built = call(dy, *args, **{name: v for name, v in kwargs.items() if name in signature.keywords})
         if avoid := draft.avoid:
             built.avoid = lambda tensors: avoid(tensors[ahead:])
-        return built.set(optional=draft.optional, elementwise=draft.elementwise, lead=ahead + draft.lead)
+        lead = None if draft.lead is None else ahead + draft.lead
+        return built.set(optional=draft.optional, elementwise=draft.elementwise, lead=lead)
 
     return build

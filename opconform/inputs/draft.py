@@ -42,8 +42,8 @@ class Draft:
     promotes: bool = False
     # Changes the tensors in place where a combination of their values is never generated.
     avoid: Callable[[list[Array]], None] | None = None
-    # Which of the data tensors a kernel's `ranks` speak of.
-    lead: int = 0
+    # Which of the data tensors a kernel's `ranks` speak of; None where it is another tensor.
+    lead: int | None = 0
     # The output's shape. Without it, a gradient's family has to run the forward to find that.
     result: Shape | None = None
 

@@ -45,7 +45,7 @@ def _suspects(case: Case) -> Iterator[Case]:
             for index in (longest, -longest - 1) if tensor.dtype.kind == "i" else (longest,):
                 yield _swapped(case, i, np.full_like(tensor, index))
     if isinstance(attrs.get("axis"), int) and case.tensors:
-        rank = case.tensors[case.data[0]].ndim
+        rank = max(tensor.ndim for tensor in case.tensors)
         for axis in (rank, -rank - 1, rank + 1, -rank - 2):
             yield replace(case, form=case.form._replace(attrs=attrs | {"axis": axis}))
 

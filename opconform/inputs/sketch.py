@@ -70,7 +70,9 @@ class Sketcher:
 
     def _supported(self, draft: Draft) -> bool:
         ranks = self.narrowing.ranks
-        return ranks is None or not draft.data or len(draft.tensors[draft.data[draft.lead]].shape) in ranks
+        if ranks is None or draft.lead is None or not draft.data:
+            return True
+        return len(draft.tensors[draft.data[draft.lead]].shape) in ranks
 
 
 def _repairs(sketch: Sketch, misfits: dict[tuple[int, int], int]) -> Iterator[dict[str, int]]:
