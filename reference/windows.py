@@ -1,1 +1,9 @@
-"""."""
+"""Operators that slide a window over an image."""
+
+from opconform.reference import convolutions, pools
+from opconform.reference.convolutions import *  # noqa: F403
+from opconform.reference.pools import *  # noqa: F403
+
+__all__ = []
+__all__ += convolutions.__all__
+__all__ += pools.__all__
