@@ -72,7 +72,7 @@ def _whole(least: int) -> Callable[[str], int]:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="python -m opconform.audit",
-        description="Plants faults that the level 0 gate must catch, and runs honest kernels that it must pass.",
+        description="Plants faults that level 0 must catch, and runs honest kernels that it must pass.",
     )
     add = parser.add_argument
     add("--op", action="append", default=[], help="an operator or a glob (repeatable; default: all)")
@@ -115,9 +115,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 3
     print(*report(rows, verbose=args.verbose), sep="\n")
     failing = sum(row.status in FAILING for row in rows)
-    print(
-        f"{len({row.op for row in rows})} operators, {len(rows)} verdicts, {failing} failing, {seconds:.0f} CPU seconds"
-    )
+    audited = len({row.op for row in rows})
+    print(f"{audited} operators, {len(rows)} verdicts, {failing} failing, {seconds:.0f} CPU seconds")
     return 1 if failing else 0
 
 

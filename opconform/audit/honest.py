@@ -11,7 +11,8 @@ from opconform.audit.bench import bench, describe
 from opconform.audit.call import Call, Results
 from opconform.audit.fault import Inject
 from opconform.audit.orders import ORDERS, fused, lanes, sequential
-from opconform.audit.rows import HONEST, Row
+from opconform.audit.rows import HONEST, ROUNDED_ONCE, Row
+from opconform.judge import composite
 from opconform.spec import Op
 
 Kernel = Callable[..., Any]
@@ -23,6 +24,7 @@ def _in_orders(kernel: Kernel, *, products: bool = False) -> dict[str, Kernel]:
     return {name: partial(kernel, order) for name, order in orders.items()}
 
 
+_UFUNCS = "add multiply divide floor_divide negative abs square sqrt round hypot exp log log1p sin tanh"
 _NORMALISERS = {
     "sequential": partial(k.two_pass, sequential, np.exp),
     "exp2": partial(k.two_pass, lanes, k.exp2),
@@ -33,6 +35,7 @@ _NORMALISERS = {
 def _written(dtype: str) -> dict[str, dict[str, Kernel]]:
     """By operator, then by name. Every average and softmax multiplies by a reciprocal."""
     return {
+        **{name: {"NumPy in float32": getattr(np, name)} for name in _UFUNCS.split()},
         "sum": _in_orders(k.total),
         "mean": _in_orders(k.mean),
         "cumulative_sum": {
@@ -83,11 +86,13 @@ def in_float32(kernel: Kernel) -> Inject:
 
 
 def variants(op: Op, dtype: str) -> Iterator[tuple[str, Inject]]:
-    if dtype not in DTYPES or not op.accuracy.widens:
-        yield "the reference, rounded once", Call.right
-        return
-    yield "the reference in float32", in_float32(op.reference)
-    for name, kernel in _written(dtype).get(op.name, {}).items():
+    """The other rules bound the result alone, so their references may need the wide type on the way."""
+    rule = op.accuracy
+    if dtype in DTYPES and (rule.accumulates or rule.expect is composite().expect):
+        yield "the reference in float32", in_float32(op.reference)
+    else:
+        yield ROUNDED_ONCE, Call.right
+    for name, kernel in _written(dtype).get(op.name, {}).items() if dtype in DTYPES else ():
         yield name, in_float32(kernel)
 
 

@@ -9,7 +9,7 @@ from opconform.audit.bench import Bench, BrokenFaultError, bench, describe
 from opconform.audit.call import Answer, RefusedError
 from opconform.audit.exemptions import exemption
 from opconform.audit.fault import Fault
-from opconform.audit.rows import HONEST, Row, Status
+from opconform.audit.rows import HONEST, ROUNDED_ONCE, Row, Status
 from opconform.audit.witnesses import witnesses
 from opconform.spec import Op
 
@@ -113,7 +113,5 @@ def hunt(op: Op, dtype: str, seed: int, planted: Sequence[Fault], without: Seque
             status, detail = "missed", "no input shows it, and it has no exemption"
         rows.append(Row(op.name, dtype, seed, fault.group, fault.name, status, detail))
     if search.alarm:
-        rows.append(
-            Row(op.name, dtype, seed, HONEST, "the reference, rounded once", "false alarm", search.alarm)
-        )
+        rows.append(Row(op.name, dtype, seed, HONEST, ROUNDED_ONCE, "false alarm", search.alarm))
     return rows

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, get_args
 Status = Literal["caught", "missed", "inert", "exempt", "passed", "false alarm", "error"]
 FAILING = ("missed", "false alarm", "error")
 HONEST = "honest variants"
+ROUNDED_ONCE = "the reference, rounded once"
 
 
 class Row(NamedTuple):

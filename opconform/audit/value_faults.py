@@ -20,6 +20,7 @@ from opconform.audit.fault import (
     rows,
     writes,
 )
+from opconform.audit.witnesses import is_elementwise
 from opconform.case import Case
 from opconform.dtypes import Array, Format
 from opconform.spec import Op
@@ -41,6 +42,10 @@ def _both_ways(group: str, name: str, aspect: str, function: Parts, **more: Any)
 
 def _computes(op: Op, dtype: str) -> bool:
     return op.accuracy.arithmetic
+
+
+def _mixes(op: Op, dtype: str) -> bool:
+    return not is_elementwise(op, dtype)
 
 
 def _no_nan(x: Array) -> Array:
@@ -94,12 +99,12 @@ def _starting_at(name: str, aspect: str, kinds: str, sign: int, start: Callable[
             if x.size > 1:
                 along = x.swapaxes(axis if isinstance(axis, int) and -x.ndim <= axis < x.ndim else -1, -1)
                 beaten = (along < start(x) if sign > 0 else along > start(x)).all(axis=-1)
-                along[..., 0] = np.where(beaten, start(x), along[..., 0])
+                along[beaten] = start(x)
             return x
 
         return call.reading(change)
 
-    return Fault("sentinel", f"starts a {name}", (aspect,), inject, kinds=kinds)
+    return Fault("sentinel", f"starts a {name}", (aspect,), inject, kinds=kinds, suits=_mixes)
 
 
 def _sentinels() -> Iterator[Fault]:
@@ -135,8 +140,13 @@ def _unstable() -> Iterator[Fault]:
     underflows = on_parts(lambda x, f: np.where(x * x < f.s, 0 * x, x))
     yield unstable("overflows in a square", "extremes", reads(overflows))
     yield unstable("underflows in a square", "extremes", reads(underflows))
-    yield unstable("is wrong in a few high binades", "extremes", reads(on_parts(_in_band(0.6, 0.67))))
-    yield unstable("is wrong in a few low binades", "extremes", reads(on_parts(_in_band(-0.67, -0.6))))
+    for name, low, high in (("high", 0.6, 0.61), ("low", -0.71, -0.7)):
+        fault = unstable(f"is wrong in one {name} binade", "extremes", reads(on_parts(_in_band(low, high))))
+        yield replace(fault, suits=is_elementwise)
+    for name, low, high in (("large", 0.15, 0.4), ("small", -0.4, -0.15)):
+        yield unstable(
+            f"is wrong at {name} scales", "extremes precision", reads(on_parts(_in_band(low, high)))
+        )
 
 
 def _bits(kept: Callable[[Format], int], rounding: Change = np.rint) -> Parts:
@@ -245,7 +255,13 @@ def _rewrites() -> Iterator[Fault]:
     yield from _both_ways(group, "flushes subnormals", "subnormal", lambda x, f: x * (abs(x) >= f.tiny))
     yield _floats(group, "skips an operand of zeros", "nan inf", _skips_zeros, beside_zeros, suits=_computes)
     yield _floats(
-        group, "inverts a scalar operand", "broadcast extremes", inverted, scalars, kinds="f", suits=_computes
+        group,
+        "inverts a scalar operand",
+        "broadcast extremes",
+        inverted,
+        scalars,
+        kinds="f",
+        suits=is_elementwise,
     )
 
 

@@ -18,6 +18,7 @@ from numpy.random import Generator
 from opconform import dtypes as dt
 from opconform.case import Case, Regime
 from opconform.dtypes import Array
+from opconform.inputs.draft import Draft
 from opconform.inputs.fills import Canvas, Fill, Paint
 from opconform.inputs.layouts import LAYOUTS
 from opconform.inputs.narrowing import Narrowing
@@ -171,9 +172,19 @@ def broadcasts(op: Op, dtype: str) -> bool:
     return any(choice.broadcasts for choice in _choices(_sketcher(op, dtype)).values())
 
 
-def simplest_attrs(op: Op, dtype: str) -> dict[str, Any]:
+def _simplest(op: Op, dtype: str) -> Draft | None:
     sketch = _sketcher(op, dtype).sketch("values", replaying({}))
-    return dict(sketch.draft.form.attrs) if sketch else {}
+    return sketch.draft if sketch else None
+
+
+def is_elementwise(op: Op, dtype: str) -> bool:
+    draft = _simplest(op, dtype)
+    return draft is not None and draft.elementwise
+
+
+def simplest_attrs(op: Op, dtype: str) -> dict[str, Any]:
+    draft = _simplest(op, dtype)
+    return dict(draft.form.attrs) if draft else {}
 
 
 def _sizes(sketcher: Sketcher, aspect: str, rng: Random) -> list[dict[str, int]]:
