@@ -3,7 +3,9 @@
 from typing import Any
 
 from opconform.backends.standard.manipulation import SUMS_IN_PLACE
-from opconform.backends.standard.table import extra
+from opconform.backends.standard.table import direct, extra
+
+direct("take", "take_along_axis")
 
 
 @extra("scatter_add", native=True, claims=SUMS_IN_PLACE)
@@ -11,3 +13,14 @@ def scatter_add(xp: Any, x: Any, indices: Any, updates: Any, *, axis: int) -> An
     y = xp.asarray(x, copy=True)
     xp.add.at(xp.moveaxis(y, axis, 0), indices, xp.moveaxis(updates, axis, 0))
     return y
+
+
+@extra("embedding", native=True)
+def embedding(xp: Any, indices: Any, weight: Any) -> Any:
+    return xp.take(weight, indices, axis=0)
+
+
+@extra("one_hot")
+def one_hot(xp: Any, indices: Any, *, num_classes: int, axis: int, dtype: str) -> Any:
+    hot = xp.expand_dims(indices, axis=-1) == xp.arange(num_classes)
+    return xp.moveaxis(xp.astype(hot, getattr(xp, dtype)), -1, axis)

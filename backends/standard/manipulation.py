@@ -2,12 +2,28 @@
 
 from typing import Any
 
-from opconform.backends.standard.table import Claims, direct, extra
+from opconform.backends.standard.table import Claims, direct, extra, standard
 
 # Sums are kept in the dtype of the data.
 SUMS_IN_PLACE: Claims = [{"dtypes": ["float16"], "profile": "half_accumulator"}, {}]
 
-direct("concat")
+direct("broadcast_arrays", "broadcast_to", "concat", "expand_dims", "flip", "permute_dims")
+direct("reshape", "roll", "squeeze", "stack", "unstack")
+
+
+@standard("moveaxis")
+def moveaxis(xp: Any, x: Any, *, source: Any, destination: Any) -> Any:
+    return xp.moveaxis(x, source, destination)
+
+
+@standard("repeat")
+def repeat(xp: Any, x: Any, *, repeats: Any, axis: int | None) -> Any:
+    return xp.repeat(x, repeats, axis=axis)
+
+
+@standard("tile")
+def tile(xp: Any, x: Any, *, repetitions: tuple[int, ...]) -> Any:
+    return xp.tile(x, repetitions)
 
 
 @extra("pad", native=True)
@@ -51,3 +67,11 @@ def image_gradients(xp: Any, x: Any) -> Any:
         xp.concat([xp.diff(x, axis=2), xp.zeros_like(x[:, :, : min(1, x.shape[2]), :])], axis=2),
         xp.concat([xp.diff(x, axis=3), xp.zeros_like(x[:, :, :, : min(1, x.shape[3])])], axis=3),
     )
+
+
+@extra("pixel_shuffle")
+def pixel_shuffle(xp: Any, x: Any, *, upscale_factor: int) -> Any:
+    (n, channels, h, w), r = x.shape, upscale_factor
+    c = channels // (r * r)
+    blocks = xp.permute_dims(xp.reshape(x, (n, c, r, r, h, w)), (0, 1, 4, 2, 5, 3))
+    return xp.reshape(blocks, (n, c, h * r, w * r))

@@ -1,9 +1,10 @@
-"""Lists of tensors, to be joined."""
+"""Several tensors that become one, and one that becomes several."""
 
 from math import prod
 
-from opconform.families.axes import AXES, around
-from opconform.inputs.draft import Draft, Shape, call
+from opconform.families.axes import AXES, RANKS, any_shape, around
+from opconform.families.rearranging import shape_without
+from opconform.inputs.draft import Draft, Shape, Tensor, call
 from opconform.inputs.source import Source
 
 MOST_INPUTS = 2**9 + 1
@@ -37,3 +38,26 @@ def joined_on_axis(s: Source) -> Draft:
     else:
         result = resized(x.shape, axis, sum(a.shape[axis] for a in arrays))
     return call(arrays, axis=axis).set(optional=axis is None, promotes=True, result=result)
+
+
+def stacked(s: Source) -> Draft:
+    """Tensors of one shape, and the place of a new axis."""
+    axis, count = s.attr("axis", AXES), _count(s)
+    shape = any_shape(s, [rank for rank in (*RANKS[:-1], 0) if -rank - 1 <= axis <= rank])
+    return call([Tensor(shape)] * count, axis=axis).set(promotes=True)
+
+
+def unstacked(s: Source) -> Draft:
+    """One tensor, with a few hundred places on `axis` at most."""
+    axis = s.attr("axis", AXES)
+    count = s.size("number of outputs", most=MOST_INPUTS)
+    shape = list(shape_without(s, (axis,)))
+    shape.insert(axis % (len(shape) + 1), count)
+    return call(Tensor(tuple(shape)), axis=axis)
+
+
+def coordinates(s: Source) -> Draft:
+    """1-D tensors of different lengths, and `indexing`."""
+    count = s.pick("number of inputs", (1, 2, 3, 4), usual=1)
+    lengths = [s.size(f"length of input {i + 1}", long=i == 0) for i in range(count)]
+    return call(*(Tensor((n,)) for n in lengths), indexing=s.attr("indexing", ("xy", "ij")))
