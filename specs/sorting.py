@@ -4,7 +4,9 @@ from opconform import reference
 from opconform.dtypes import REALS
 from opconform.families.axes import along, selection
 from opconform.judge.order import best_few, sorted_values, sorting_indices
-from opconform.spec import Op
+from opconform.judge.ranks import subgradient
+from opconform.spec import Op, gradient
+from opconform.specs.statistics import rows_with_nan
 
 ORDERS = {"descending": (False, True), "stable": (True, False)}
 
@@ -12,4 +14,8 @@ sort = Op(reference.sort, inputs=along(), attrs=ORDERS, accuracy=sorted_values()
 argsort = Op(reference.argsort, inputs=sort.generator, accuracy=sorting_indices(), dtypes=REALS)
 top_k = Op(
     reference.top_k, inputs=selection(), attrs={"sorted": (True, False)}, accuracy=best_few(), dtypes=REALS
+)
+
+top_k_grad = gradient(
+    top_k, reference.top_k_grad, inputs=selection(), accuracy=subgradient(), undefined=rows_with_nan
 )

@@ -4,7 +4,8 @@ from typing import Any
 
 from opconform.backends.standard.table import direct, extra, standard
 
-direct("argmax", "argmin")
+direct("argmax", "argmin", "all", "any", "count_nonzero", "nonzero", "searchsorted", "isin")
+direct("unique_all", "unique_counts", "unique_inverse", "unique_values")
 
 
 def _lacks_descending(xp: Any) -> bool:

@@ -3,10 +3,8 @@
 import math
 from typing import Any
 
-from opconform.backends.standard.table import Claims, extra
-
-# Each step of a formula rounds to float16, and so does each partial sum along an axis that is not the last.
-STEPWISE: Claims = [{"dtypes": ["float16"], "profile": ["stepwise_half", "half_accumulator"]}, {}]
+from opconform.backends.standard.statistics import STEPWISE
+from opconform.backends.standard.table import extra
 
 
 def _peak(xp: Any, x: Any, axis: Any) -> Any:
@@ -33,3 +31,25 @@ def logsumexp(xp: Any, x: Any, *, axis: Any, keepdims: bool) -> Any:
     peak = xp.where(xp.isinf(peak), xp.zeros_like(peak), peak)
     y = xp.log(xp.sum(xp.exp(x - peak), axis=axis, keepdims=keepdims))
     return y + xp.reshape(peak, y.shape)
+
+
+@extra("cross_entropy", claims=STEPWISE)
+def cross_entropy(
+    xp: Any, logits: Any, labels: Any, *, reduction: str, ignore_index: int | None, label_smoothing: float
+) -> Any:
+    surprise = -log_softmax(xp, logits, axis=1)
+    counted = xp.ones_like(labels, dtype=xp.bool) if ignore_index is None else labels != ignore_index
+    places = xp.expand_dims(xp.where(counted, labels, xp.zeros_like(labels)), axis=1)
+    losses = xp.squeeze(xp.take_along_axis(surprise, places, axis=1), axis=1)
+    if label_smoothing:
+        losses = (1 - label_smoothing) * losses + label_smoothing * xp.mean(surprise, axis=1)
+    if reduction == "mean":
+        return xp.mean(losses[counted])
+    losses = xp.where(counted, losses, xp.zeros_like(losses))
+    return xp.sum(losses) if reduction == "sum" else losses
+
+
+@extra("mse_loss", claims=STEPWISE)
+def mse_loss(xp: Any, x: Any, target: Any, *, reduction: str) -> Any:
+    losses = xp.square(x - target)
+    return losses if reduction == "none" else getattr(xp, reduction)(losses)

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from opconform.inputs.draft import Draft, Shape, Tensor, call
+from opconform.inputs.shapes import SHORT
 from opconform.inputs.source import Family, Source
-from opconform.reference.rows import Axes, reduced_shape
+from opconform.reference.rows import Axes, count, reduced_shape
 
 RANKS = (1, 2, 3, 4, 5)
 # The last axis, the first, and inner ones counted from either end.
@@ -78,6 +79,22 @@ def reduction(*, empty: bool = True, several: bool = True) -> Family:
         x = around(s, axis, "reduced length", empty=empty)
         keepdims = s.attr("keepdims", (False, True))
         return call(x, axis=axis, keepdims=keepdims).set(result=_result(x, axis, keepdims))
+
+    return family
+
+
+@cache
+def moments() -> Family:
+    """A reduction with a `correction` to its count. The last one leaves a short row no degree of freedom."""
+
+    def family(s: Source) -> Draft:
+        draft = reduction()(s)
+        correction = draft.form.attrs["correction"] = s.attr("correction", (0.0, 1.0, 0.5, float(SHORT)))
+        n = count(np.broadcast_to(0, draft.tensors[0].shape), draft.form.attrs["axis"])
+        # That answer does not depend on the data, so one aspect asks for it and a failure has one name.
+        if 1 < n <= correction and s.aspect != "values":
+            s.reject()
+        return draft
 
     return family
 

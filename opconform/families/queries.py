@@ -1,0 +1,135 @@
+"""Inputs of operators that ask what is zero, or look values up. Random values give one answer throughout."""
+
+from functools import cache, partial
+
+import numpy as np
+
+from opconform import dtypes as dt
+from opconform.dtypes import Array
+from opconform.families.axes import RANKS, any_shape
+from opconform.inputs.draft import Draft, Tensor, call
+from opconform.inputs.source import Family, Source
+from opconform.reference.rows import Axes, comparable, from_rows, to_rows
+
+LONE_ZERO, LONE_NONZERO, SOME_ZEROS = "one zero in a row", "one non-zero in a row", "a third are zero"
+
+
+def _one_part(values: Array, turn: Array) -> Array:
+    """Complex values that are in turn real, imaginary and neither. Each counts as not zero."""
+    if values.dtype.kind != "c":
+        return values
+    values = values.copy()
+    values.imag[(turn % 3 == 0) & np.isfinite(values.imag)] = 0
+    values.real[(turn % 3 == 1) & np.isfinite(values.real)] = 0
+    return values
+
+
+def _with_zeros(manner: str, axis: Axes, x: Array) -> Array:
+    """The lone element takes the place of a row's largest, so a fill decides where it lies."""
+    if not x.size:
+        return x
+    rows = to_rows(x, axis)
+    zero = np.zeros((), x.dtype)
+    row = np.arange(rows[..., 0].size).reshape(*rows.shape[:-1], 1)
+    place = np.arange(rows.shape[-1])
+    rows = _one_part(rows, row // 2 + place)
+    if manner == SOME_ZEROS:
+        scrambled = (row * 131 + place[::-1]) * 40503 % 65521
+        return from_rows(np.where(scrambled % 3 == 1, zero, rows), x, axis)
+    sizes = rows ^ (manner == LONE_ZERO) if x.dtype.kind == "b" else abs(comparable(rows) * 1.0)
+    # Every third row has no lone element, so that both answers occur.
+    lone = (place == sizes.argmax(-1, keepdims=True)) & (row % 3 != 1)
+    if manner == LONE_NONZERO:
+        return from_rows(np.where(lone, rows, zero), x, axis)
+    filled = np.where((rows == 0) & rows.any(-1, keepdims=True), np.ones((), x.dtype), rows)
+    return from_rows(np.where(lone & np.isfinite(sizes), zero, filled), x, axis)
+
+
+@cache
+def truths(inner: Family, *manners: str) -> Family:
+    """`inner`, a family of one tensor, with zeros put in by one of `manners` (mostly the first) or none."""
+
+    def family(s: Source) -> Draft:
+        draft = inner(s)
+        if manner := s.pick("zeros put in", (None, *manners), usual=1):
+            adjust = partial(_with_zeros, manner, draft.form.attrs.get("axis"))
+            draft.tensors[0] = draft.tensors[0]._replace(adjust=adjust)
+        return draft
+
+    return family
+
+
+@cache
+def whole(*, scalar: bool = True) -> Family:
+    """One tensor and no attribute. `scalar` says whether it may be 0-d."""
+    return lambda s: call(Tensor(any_shape(s, (*RANKS, 0) if scalar else RANKS)))
+
+
+def _plant(queries: Array, members: Array) -> None:
+    """A third of the queries become members, from the last down to the first. Another third just miss."""
+    if queries.size < 2 or not members.size:
+        return
+    for offset in (0, 1):
+        at = np.arange(queries.size - 1 - offset, -1, -3)
+        planted = members.ravel()[np.linspace(members.size - 1, 0, len(at)).astype(int)]
+        if not dt.is_inexact(queries.dtype):
+            queries.flat[at] = planted ^ offset
+        elif not offset:
+            # A special value among the queries is what its case is about.
+            queries.flat[at] = np.where(np.isfinite(queries.flat[at]), planted, queries.flat[at])
+
+
+def _shuffle(length: int) -> Array:
+    return np.random.default_rng(length).permutation(length)
+
+
+def _ascending(x: Array) -> Array:
+    """Libraries differ on where NaN sorts, so a table that holds one is not sorted for all of them."""
+    return np.sort(np.where(x != x, 0, comparable(x)))
+
+
+def _shuffled(x: Array) -> Array:
+    return _ascending(x)[np.argsort(_shuffle(len(x)))]
+
+
+@cache
+def lookup() -> Family:
+    """A 1-D table that is sorted, or has a `sorter`; values of any shape to look up; and `side`."""
+
+    def family(s: Source) -> Draft:
+        length = s.size("length of the table", long=True)
+        queries, side = Tensor(any_shape(s)), s.attr("side", ("left", "right"))
+        if s.given("sorter"):
+            dtype = s.pick("dtype of sorter", ("int64", "int32"))
+            sorter = Tensor((length,), make=lambda _: _shuffle(length).astype(dtype))
+            draft = call(Tensor((length,), adjust=_shuffled), queries, side=side, sorter=sorter)
+        else:
+            draft = call(Tensor((length,), adjust=_ascending), queries, side=side)
+        return draft.set(lead=1, avoid=lambda tensors: _plant(tensors[1], tensors[0]))
+
+    return family
+
+
+def _meet(tensors: list[Array]) -> None:
+    """The last member is the only one of its value, so that losing it shows."""
+    queries, members = tensors
+    if members.size > 1:
+        last = members.flat[-1]
+        members[members == last] ^= 1
+        members.flat[-1] = last
+    _plant(queries, members)
+
+
+@cache
+def membership() -> Family:
+    """Integers of any shape, a set to look them up in, and `invert`."""
+
+    def family(s: Source) -> Draft:
+        queries = any_shape(s)
+        rank = s.pick("rank of the set", (1, 2, 0))
+        rows = (s.size("rows of the set"),) if rank == 2 else ()
+        members = (*rows, s.size("length of the set", long=True)) if rank else ()
+        draft = call(Tensor(queries), Tensor(members), invert=s.attr("invert", (False, True)))
+        return draft.set(avoid=_meet, promotes=True)
+
+    return family
