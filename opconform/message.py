@@ -19,7 +19,9 @@ def _number(value: Any, dtype: dt.DType) -> str:
     """Enough digits to tell the value from its neighbours in `dtype`."""
     if dtype == dt.BFLOAT16:
         return str(float(f"{float(value):.4g}"))
-    return str(np.asarray(value).astype(dtype)[()])
+    text = str(np.asarray(value).astype(dtype)[()])
+    # NumPy writes float16 from 1000 up with an exponent.
+    return str(float(text)) if dtype == np.float16 else text
 
 
 def _values(tensor: Array) -> str:

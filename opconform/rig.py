@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -45,6 +45,15 @@ class Rig:
         return step if isinstance(step, Case) else step.build(self.sketcher.dtype, self.options.seed)
 
 
+@cache
+def _keep_freed_memory() -> None:
+    """glibc keeps freed blocks up to the size of the largest that it has seen, to 32 MiB.
+
+    Fresh pages would cost more than most kernels, and their zeros would hide an output never written.
+    """
+    np.empty(31 * 2**20, np.uint8)
+
+
 def sketcher_for(cell: Cell) -> Sketcher:
     """Attributes that the kernel does not take are held at their defaults."""
     kernel, defaults = cell.kernel, cell.op.signature.defaults
@@ -81,6 +90,7 @@ def rigged(cell: Cell, options: Options) -> Iterator[Rig]:
 
     sketcher = sketcher_for(cell)
     creates = not (op.signature.tensors or op.signature.variadic)
+    _keep_freed_memory()
     modes = KernelModes()
     modes.suspend()
     try:
