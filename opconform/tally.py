@@ -1,6 +1,7 @@
 """What a cell's judged cases add up to."""
 
 from dataclasses import dataclass, field
+from math import frexp
 
 import numpy as np
 
@@ -53,8 +54,12 @@ class Tally:
         if self.plots:
             if self._curve is None:
                 self._curve = np.full(2 * EXPONENTS, -1.0)
-            size = abs(case.tensors[0].ravel()[inexact]).astype(np.float64)
-            np.maximum.at(self._curve, np.frexp(size)[1] + (EXPONENTS - 1), shares.astype(np.float64))
+            size = abs(case.tensors[0].ravel()[inexact])
+            # A chunk of a sweep lies in one binade, so its worst element speaks for all.
+            if size.size > 2**10 and frexp(size.min())[1] == frexp(size.max())[1]:
+                size, shares = size[at, None], shares[at, None]
+            exponents = np.frexp(size.astype(np.float64))[1]
+            np.maximum.at(self._curve, exponents + (EXPONENTS - 1), shares.astype(np.float64))
 
     def curve(self) -> list[tuple[int, float]]:
         if self._curve is None:

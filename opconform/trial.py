@@ -122,11 +122,13 @@ class Trial:
         return Result((Finding(case.aspect, "mismatch", Mismatch(f"Accepts an invalid input{shapes}")),))
 
     def _place(self, case: Case) -> list[_Placed]:
-        device, placed = self.device, []
+        device, placed, watched = self.device, [], "state" in self.aspects or case.later is not None
         for i, values in enumerate(case.tensors):
             layout = case.layouts.get(i)
             if layout == layouts.SCALAR:
                 placed.append(_Placed(values.item()))
+            elif layout is None and not watched:
+                placed.append(_Placed(device.put(values.copy())))
             elif device.views:
                 view = layouts.view_of(layout, values.shape)
                 flat = layouts.buffer(values, view)
@@ -140,10 +142,14 @@ class Trial:
     def _dirty(self, case: Case, expectation: Expectation) -> None:
         """Freed memory may hold zeros, or the very answer that the reference has just computed."""
         thorough = case.aspect in ("empty", "state")
-        if thorough or self.device.name == "numpy":
-            for expected in expectation.outputs.each[:2]:
-                if not thorough or self.device.supports(expected.dtype.name):
-                    self.device.dirty(expected.value.shape, expected.dtype, DIRTY_BLOCKS if thorough else 1)
+        for expected in expectation.outputs.each[:2]:
+            if thorough and self.device.supports(expected.dtype.name):
+                self.device.dirty(expected.value.shape, expected.dtype, DIRTY_BLOCKS)
+            # A reference that computed wider has left no answer of the output's own dtype behind.
+            elif self.device.name == "numpy" and (
+                expected.value.dtype == expected.dtype or expected.value.size < 2**14
+            ):
+                self.device.dirty(expected.value.shape, expected.dtype, 1)
 
     def _call(self, case: Case, placed: list[_Placed]) -> Any:
         args, given = case.form.arguments([one.array for one in placed])

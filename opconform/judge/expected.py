@@ -67,6 +67,8 @@ def at_indices(values: Array | float, shape: tuple[int, ...]) -> Callable[[Array
 def _differing(y: Array, rounded: Array) -> Array:
     bits = _BITS[dt.real_part(y.dtype).itemsize] if dt.is_inexact(y.dtype) else y.dtype
     differs: Array = y.view(bits) != rounded.view(bits)
+    if not differs.any():
+        return NOWHERE
     return (differs[::2] | differs[1::2] if y.dtype.kind == "c" else differs).nonzero()[0]
 
 
@@ -95,7 +97,7 @@ def compare(expected: Expected, output: Array) -> Comparison:
     """`output` has the right shape and dtype."""
     dtype = output.dtype
     rounded = dt.round_to(expected.value, dtype)
-    if output.tobytes() == rounded.tobytes():
+    if output.size < 2**12 and output.tobytes() == rounded.tobytes():
         return AGREED
     output, rounded = output.ravel(), rounded.ravel()
     at = _differing(output, rounded)
