@@ -42,7 +42,7 @@ class JaxDevice(FrameworkDevice):
         return super().describe() if self.kind == "cpu" else str(self.place.device_kind)
 
     @contextmanager
-    def session(self, creates: bool) -> Iterator[None]:
+    def settings(self, creates: bool) -> Iterator[None]:
         """Without 64-bit types, JAX would narrow the inputs unasked."""
         with ExitStack() as stack:
             stack.enter_context(self.jax.enable_x64(True))

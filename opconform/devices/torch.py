@@ -34,7 +34,7 @@ class TorchDevice(FrameworkDevice):
         return super().describe() if self.kind == "cpu" else str(self.xp.cuda.get_device_name())
 
     @contextmanager
-    def session(self, creates: bool) -> Iterator[None]:
+    def settings(self, creates: bool) -> Iterator[None]:
         with ExitStack() as stack:
             if creates and self.kind != "cpu":
                 stack.enter_context(self.xp.device(self.kind))
@@ -90,7 +90,11 @@ class TorchDevice(FrameworkDevice):
         def traced(*args: Any, **kwargs: Any) -> Any:
             if not torch.compiler.is_dynamo_compiling():
                 raise EagerFallbackError("torch.compile would run the kernel eagerly. Is it switched off?")
-            return kernel(*args, **kwargs)
+            # Dynamo would report an exception that leaves the graph as a graph break.
+            try:
+                return False, kernel(*args, **kwargs)
+            except NotImplementedError:
+                return True, None
 
         # Dynamo keeps its graphs with the code object, so a kernel with its own meets no other's.
         traced.__code__ = traced.__code__.replace()
@@ -98,7 +102,10 @@ class TorchDevice(FrameworkDevice):
 
         def run(*args: Any, **kwargs: Any) -> Any:
             with torch._dynamo.config.patch(_NO_FALLBACK):
-                return compiled(*args, **kwargs)
+                declined, result = compiled(*args, **kwargs)
+            if declined:
+                raise NotImplementedError("The kernel declines this case.")
+            return result
 
         return run
 
