@@ -22,5 +22,6 @@ def embedding(xp: Any, indices: Any, weight: Any) -> Any:
 
 @extra("one_hot")
 def one_hot(xp: Any, indices: Any, *, num_classes: int, axis: int, dtype: str) -> Any:
-    hot = xp.expand_dims(indices, axis=-1) == xp.arange(num_classes)
-    return xp.moveaxis(xp.astype(hot, getattr(xp, dtype)), -1, axis)
+    rows = xp.zeros((indices.size, num_classes), dtype=getattr(xp, dtype))
+    rows[xp.arange(indices.size), xp.reshape(indices, (-1,))] = 1
+    return xp.moveaxis(xp.reshape(rows, (*indices.shape, num_classes)), -1, axis)

@@ -58,6 +58,8 @@ def _fold(xp: Any, dy: Any, before: int, after: int, mode: str) -> Any:
 def pad_grad(xp: Any, dy: Any, x: Any, *, paddings: Any, mode: str) -> Any:
     for axis, (before, after) in enumerate(paddings):
         dy = xp.moveaxis(_fold(xp, xp.moveaxis(dy, axis, 0), before, after, mode), 0, axis)
+    if dy.shape != x.shape:
+        raise ValueError("dy does not have the padded shape of x.")
     return dy
 
 

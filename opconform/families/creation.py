@@ -63,7 +63,7 @@ def _floating_range(s: Source) -> tuple[float, float, int]:
     """Outside `precision`, the numbers have few bits, so that only a wrong formula fails."""
     if s.aspect == "precision":
         steps = [_held(s, step) for step in (0.1, 1 / 3, -0.7, -math.pi, 1e-3)]
-        starts = [_held(s, start) for start in (0, 1 / 3, -math.e, 1e3 / 7)]
+        starts = [_held(s, start) for start in (0, 1e3 / 7, 1 / 3, -math.e)]
     else:
         steps, starts = [1, 3, -1, -0.25, 0.5], [0, 5, -20, 2.5]
     step, start = s.attr("step", steps), s.pick("first value", starts, usual=1)

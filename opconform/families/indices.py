@@ -143,7 +143,8 @@ def looked_up(s: Source) -> Draft:
     indices = Indices.choose(s, negative=False)
     labels, rows = _labels(s, indices, (1, 2, 3, 0), "number of rows")
     width = s.size("width of a row", most=_BESIDE_FORCED if indices.least_length > 1 else None)
-    return call(labels, Tensor((rows, width))).set(optional=indices.rare, result=(*labels.shape, width))
+    draft = call(labels, Tensor((rows, width)))
+    return draft.set(optional=indices.rare, lead=None, result=(*labels.shape, width))
 
 
 def classes(s: Source) -> Draft:

@@ -63,4 +63,4 @@ def to_dequantize(s: Source) -> Draft:
     if s.given("zero_point") and dtype in QUANTIZED:
         attrs["zero_point"] = _zero_point(s, shape, dtype)
     info = np.iinfo(dtype)
-    return call(_integers(x.shape, info.min, info.max, dtype), Tensor(shape), **attrs)
+    return call(_integers(x.shape, info.min, info.max, dtype), Tensor(shape), **attrs).set(lead=None)
