@@ -48,7 +48,7 @@ rms_norm = Op(reference.rms_norm, inputs="... d, weight=d", attrs=_EPSILON)
 batch_norm = Op(reference.batch_norm, inputs=batch_statistics(), accuracy=_REGROUPED, attrs=_EPSILON)
 group_norm = Op(reference.group_norm, inputs=channel_groups(), accuracy=_REGROUPED, attrs=_EPSILON)
 l2_normalize = Op(reference.l2_normalize, inputs=along(), attrs={"epsilon": (1e-12, 1e-3, 1.7)})
-attention = Op(reference.attention, inputs=queries_and_keys(), undefined=_hidden)
+attention = Op(reference.attention, inputs=queries_and_keys(), accuracy=_REGROUPED, undefined=_hidden)
 rope = Op(reference.rope, inputs=rotations())
 
 layer_norm_grad = gradient(layer_norm, reference.layer_norm_grad, accuracy=_REGROUPED)

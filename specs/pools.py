@@ -6,6 +6,7 @@ from opconform import reference
 from opconform.dtypes import REALS, Array
 from opconform.families.windows import pool, rescaled
 from opconform.judge import average, exact
+from opconform.judge.routing import routed
 from opconform.reference.pools import adapted, averaged
 from opconform.spec import Op, gradient
 from opconform.specs._window_examples import MAX_POOL2D
@@ -25,6 +26,9 @@ avg_pool1d = Op(reference.avg_pool1d, inputs=pool(1, dilated=False), accuracy=_M
 avg_pool2d = Op(reference.avg_pool2d, inputs=pool(2, dilated=False), accuracy=_MEAN, attrs=_COUNTING)
 adaptive_avg_pool2d = Op(reference.adaptive_avg_pool2d, inputs=rescaled("output_size"), accuracy=_MEAN)
 
+max_pool1d_grad = gradient(max_pool1d, reference.max_pool1d_grad, accuracy=routed())
+max_pool2d_grad = gradient(max_pool2d, reference.max_pool2d_grad, accuracy=routed())
+max_pool3d_grad = gradient(max_pool3d, reference.max_pool3d_grad, accuracy=routed())
 avg_pool1d_grad = gradient(avg_pool1d, reference.avg_pool1d_grad)
 avg_pool2d_grad = gradient(avg_pool2d, reference.avg_pool2d_grad)
 adaptive_avg_pool2d_grad = gradient(adaptive_avg_pool2d, reference.adaptive_avg_pool2d_grad)

@@ -1,4 +1,4 @@
-"""Convolutions and pools, composed of one strided slice for each tap of the window."""
+"""Convolutions and pools, composed of one strided slice for each tap of the window; and resizing."""
 
 import itertools
 import math
@@ -156,6 +156,29 @@ def adaptive_avg_pool2d(xp: Any, x: Any, *, output_size: Any) -> Any:
         y = xp.sum(xp.where(xp.reshape(at < stops[:, None], (*at.shape, *trailing)), taken, 0), axis=axis + 1)
         cells = cells * xp.reshape(xp.astype(stops - starts, y.dtype), (count, *trailing))
     return xp.astype(y / cells, x.dtype)
+
+
+def _coordinates(xp: Any, like: Any, size: int, count: int, coordinates: str) -> Any:
+    i = xp.arange(count, dtype=like.dtype, device=like.device)
+    if coordinates == "align_corners":
+        return i * ((size - 1) / max(count - 1, 1))
+    return i * (size / count) if coordinates == "asymmetric" else (i + 0.5) * (size / count) - 0.5
+
+
+@extra("resize")
+def resize(xp: Any, x: Any, *, size: Any, mode: str, coordinates: str) -> Any:
+    y = widened(xp, x)
+    for axis, count in enumerate(size, 2):
+        last = x.shape[axis] - 1
+        at = xp.clip(_coordinates(xp, y, last + 1, count, coordinates), 0, last)
+        low = xp.floor(at + 0.5 if mode == "nearest" and coordinates != "asymmetric" else at)
+        cells = xp.astype(low, xp.int64)
+        near = xp.take(y, cells, axis=axis)
+        if mode == "bilinear":
+            far = xp.take(y, xp.clip(cells + 1, 0, last), axis=axis)
+            near = near + (far - near) * xp.reshape(at - low, (count, *[1] * (3 - axis)))
+        y = near
+    return xp.astype(y, x.dtype)
 
 
 for _rank in (1, 2, 3):
