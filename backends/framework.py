@@ -104,7 +104,7 @@ class Adapter:
 
 
 def _gradient_kernel(autodiff: Any, spec: Op, forward: Kernel) -> Function:
-    """It names the attributes that both `spec` and the forward kernel have. The others keep their defaults."""
+    """It names the attributes that `spec` and the forward kernel share. The others keep their defaults."""
     passed, defaults = forward.binding.passed, forward.op.signature.defaults
     fixed = {name: defaults[name] for name in passed if name not in spec.attributes}
     kernel = partial(gradient, autodiff, partial(forward.function, **fixed) if fixed else forward.function)

@@ -1,5 +1,23 @@
 """What PyTorch lacks or limits, and where its arithmetic is cheaper by design."""
 
 from opconform.backends.torch.base import adapter
+from opconform.dtypes import ALL, COMPLEX, HALVES, INTEGERS
+
+# PyTorch documents these dtypes as having limited support.
+adapter.lacks(
+    ["uint16", "uint32", "uint64"],
+    """abs add argmax argmin bitwise_invert bitwise_left_shift bitwise_right_shift conv1d conv2d conv3d dense
+    einsum floor_divide fmod greater greater_equal image_gradients isin less less_equal matmul max max_pool2d
+    max_pool3d maximum min minimum negative nonzero pixel_shuffle pow relu remainder scatter_add searchsorted
+    sign square subtract take_along_axis tensordot top_k tril triu vecdot diff""",
+)
+adapter.lacks([dtype for dtype in INTEGERS if dtype != "int64"], "conv_transpose2d")
+adapter.lacks(INTEGERS, "max_pool1d")
+adapter.lacks(HALVES, "median")
+adapter.lacks(COMPLEX, "unique_counts unique_inverse unique_values")
+adapter.lacks(ALL, "unique_all")
 
 adapter.limit("pad", attrs={"mode": ["constant", "reflect", "edge", "wrap"]})
+
+adapter.profile("approx_div_sqrt", "float32", "sqrt")
+adapter.profile("absolute_tails", "float16", "erf")
