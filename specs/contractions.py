@@ -17,7 +17,7 @@ matmul = Op(reference.matmul, inputs=matrix_product(), accuracy=linear(), dtypes
 dense = Op(reference.dense, inputs=dense_layer, accuracy=linear(), dtypes=NUMBERS, examples=DENSE)
 matrix_transpose = Op(reference.matrix_transpose, inputs="... m n", accuracy=bitwise(), dtypes=ALL)
 tensordot = Op(reference.tensordot, inputs=contracted_axes, accuracy=linear(), dtypes=NUMBERS)
-vecdot = Op(reference.vecdot, inputs=vector_pairs, accuracy=linear(), dtypes=NUMBERS)
+vecdot = Op(reference.vecdot, inputs=vector_pairs(), accuracy=linear(), dtypes=NUMBERS)
 einsum = Op(reference.einsum, inputs=equations, accuracy=linear(), dtypes=NUMBERS)
 
 matmul_grad = gradient(matmul, reference.matmul_grad, accuracy=linear())

@@ -21,6 +21,7 @@ def dense(xp: Any, x: Any, weight: Any, *, bias: Any) -> Any:
     return xp.matmul(x, weight.T)
 
 
-@extra("einsum", native=True)
+# Where the innermost loop is not over a summed axis, each term is added to the float16 output itself.
+@extra("einsum", native=True, claims=[{"dtypes": ["float16"], "profile": "half_accumulator"}, {}])
 def einsum(xp: Any, operands: Any, *, equation: str) -> Any:
     return xp.einsum(equation, *operands)

@@ -90,14 +90,19 @@ def dense_layer(s: Source) -> Draft:
     return call(Tensor((*rows, inputs)), Tensor((outputs, inputs)), **bias).set(result=(*rows, outputs))
 
 
-def vector_pairs(s: Source) -> Draft:
-    """Two stacks of vectors that lie along `axis`."""
-    axis = s.attr("axis", (-1, -2, -3))
-    if axis >= 0:
-        s.reject()
-    stacks = batches(s, -axis, (1, 2, 3, 4, 5))
-    core = (s.size(INNER, long=True), *leading(s, -axis - 1, "trailing"))
-    return paired(s, Tensor(stacks[0] + core, axis), Tensor(stacks[1] + core, axis), axis=axis)
+@cache
+def vector_pairs(length: int | None = None) -> Family:
+    """Two stacks of vectors that lie along `axis`, of any length unless one is given."""
+
+    def family(s: Source) -> Draft:
+        axis = s.attr("axis", (-1, -2, -3))
+        if axis >= 0:
+            s.reject()
+        stacks = batches(s, -axis, (1, 2, 3, 4, 5))
+        core = (length or s.size(INNER, long=True), *leading(s, -axis - 1, "trailing"))
+        return paired(s, Tensor(stacks[0] + core, axis), Tensor(stacks[1] + core, axis), axis=axis)
+
+    return family
 
 
 _CONTRACTED = (1, 2, 0, ((0,), (0,)), ((-1,), (-1,)), ((1, 0), (0, 2)), ((-1, 0), (-2, -1)), 3, ((), ()))
