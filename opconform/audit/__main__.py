@@ -89,7 +89,7 @@ def _parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
     try:
-        calls = {name for name, op in catalogue.operators().items() if type(op) is Op}
+        calls = {name for name, op in catalogue.operators().items() if not op.driver}
         dtypes, without = dt.parse(args.dtype), names.match_all("aspect", args.without, names.ASPECTS)
         chosen = operators(args.op, calls)
     except UsageError as error:
@@ -102,7 +102,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         for name in catalogue.operators()
         if name in chosen
     ]
-    rows, seconds = [], 0.0
+    rows: list[Row] = []
+    seconds = 0.0
     with ProcessPoolExecutor(args.n) as pool:
         for done, (found, spent) in enumerate(
             map(perform, tasks) if args.n == 1 else pool.map(perform, tasks), 1

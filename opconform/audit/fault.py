@@ -10,7 +10,7 @@ from opconform import dtypes as dt
 from opconform.audit.call import Answer, Call, Change, Results
 from opconform.case import Case
 from opconform.dtypes import Array
-from opconform.inputs.fills import Paint
+from opconform.inputs.paints import Paint
 from opconform.spec import Op
 
 Inject = Callable[[Call], Results]

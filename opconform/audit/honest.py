@@ -25,7 +25,7 @@ def _in_orders(kernel: Kernel, *, products: bool = False) -> dict[str, Kernel]:
 
 
 _UFUNCS = "add multiply divide floor_divide negative abs square sqrt round hypot exp log log1p sin tanh"
-_NORMALISERS = {
+_NORMALISERS: dict[str, k.Normaliser] = {
     "sequential": partial(k.two_pass, sequential, np.exp),
     "exp2": partial(k.two_pass, lanes, k.exp2),
     "online": k.online,

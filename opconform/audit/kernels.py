@@ -97,7 +97,7 @@ def conv(
         sizes = zip(x.shape[2:], stride, spans, strict=True)
         needed = [max((-(-n // s) - 1) * s + span - n, 0) * (padding == "same") for n, s, span in sizes]
         padding = [(n // 2, n - n // 2) for n in needed]
-    windows = sliding_window_view(np.pad(x, [(0, 0), (0, 0), *padding]), spans, tuple(range(2, x.ndim)))  # type: ignore[call-overload]
+    windows: Any = sliding_window_view(np.pad(x, [(0, 0), (0, 0), *padding]), spans, tuple(range(2, x.ndim)))
     windows = windows[(..., *(slice(None, None, step) for step in (*stride, *dilation)))]
     out, terms = windows.shape[2 : x.ndim], prod(weight.shape[1:])
     patches = windows.reshape(len(x), groups, weight.shape[1], prod(out), prod(weight.shape[2:])).swapaxes(
@@ -222,7 +222,7 @@ def flash_attention(
     if mask is not None:
         scores = np.where(mask, scores, -np.inf) if mask.dtype.kind == "b" else scores + mask
     if causal:
-        scores = np.where(np.tri(*scores.shape[-2:], dtype=bool), scores, -np.inf)
+        scores = np.where(np.tri(*scores.shape[-2:], dtype=np.bool_), scores, -np.inf)
     top = _top(scores[..., :0])[..., None]
     denominator, y = np.zeros_like(top), np.zeros((*q.shape[:-1], v.shape[-1]), np.float32)
     for tile in _tiles(k.shape[-2]):

@@ -33,9 +33,8 @@ def _addressed(addressing: Addressing, which: slice) -> Inject:
     def misread(x: Array) -> Array:
         buffer, offset = _located(x)
         offset, strides = addressing(x.shape, offset, tuple(stride // x.itemsize for stride in x.strides))
-        at = offset + sum(
-            i * stride for i, stride in zip(np.indices(x.shape, sparse=True), strides, strict=True)
-        )
+        grid: Any = np.indices(x.shape, sparse=True)
+        at = offset + sum(i * stride for i, stride in zip(grid, strides, strict=True))
         return np.asarray(buffer.take(at, mode="wrap"))
 
     def inject(call: Call) -> Results:

@@ -37,7 +37,7 @@ def _table(title: str, rows: Sequence[Row], key: Callable[[Row], str]) -> Iterat
     columns = [status for status in get_args(Status) if total[status] or status in ("missed", "false alarm")]
     width = max(map(len, [title, "total", *counts]))
     yield f"{title:<{width}}" + "".join(f"  {status:>6}" for status in columns)
-    for label, count in [*sorted(counts.items()), ("total", total)]:
+    for label, count in (dict(sorted(counts.items())) | {"total": total}).items():
         yield f"{label:<{width}}" + "".join(
             f"  {count[status] or '.':>{max(len(status), 6)}}" for status in columns
         )

@@ -205,7 +205,7 @@ def _narrow() -> Iterator[Fault]:
 
 
 def _via_float(x: Array) -> Array:
-    through = x.astype(np.float64 if x.itemsize == 8 else np.float32)
+    through: Array = x.astype(np.float64 if x.itemsize == 8 else np.float32)
     # A conversion out of range would be wrong by more than the fault itself.
     return np.where(abs(through) < np.iinfo(x.dtype).max, through.astype(x.dtype), x)
 

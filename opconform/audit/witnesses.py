@@ -19,9 +19,10 @@ from opconform import dtypes as dt
 from opconform.case import Case, Regime
 from opconform.dtypes import Array
 from opconform.inputs.draft import Draft
-from opconform.inputs.fills import Canvas, Fill, Paint
+from opconform.inputs.fills import Fill
 from opconform.inputs.layouts import LAYOUTS
 from opconform.inputs.narrowing import Narrowing
+from opconform.inputs.paints import Canvas, Paint
 from opconform.inputs.recipe import EVERY, Recipe
 from opconform.inputs.sketch import Sketch, Sketcher, replaying
 from opconform.inputs.source import Choice

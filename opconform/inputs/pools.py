@@ -67,6 +67,10 @@ FLOAT_STREAMS: dict[str, FloatStream] = {
     "mean_4096": lambda rng, f: 2 ** min(12, f.p - 1) + rng.standard_normal(BLOCK),
     "far_above": _normal(mean=1e4),
     "far_below": _normal(mean=-1e3),
+    # Past -1e4, a common start for a running maximum, and with a spread that the format can hold.
+    "far_far_below": lambda rng, f: (
+        -min(1e5, f.max / 3) * (1 + max(1e-5, 4 * f.u) * rng.standard_normal(BLOCK))
+    ),
     "negative": lambda rng, f: -0.5 - 3 * abs(rng.standard_normal(BLOCK)),
     "positive": lambda rng, f: 0.5 + 3 * abs(rng.standard_normal(BLOCK)),
     "ties": lambda rng, f: rng.integers(-2, 3, BLOCK) * 1.0,
@@ -88,6 +92,7 @@ FLOAT_STREAMS: dict[str, FloatStream] = {
     "squares_overflow": _binades(lambda f: -f.emin // 2, lambda f: -f.emin // 2 + 3),
     "minute": _binades(lambda f: f.emin, lambda f: f.emin + 3),
     "very_negative": lambda rng, f: -f.max * rng.uniform(0.3, 1, BLOCK),
+    "very_positive": lambda rng, f: f.max * rng.uniform(0.3, 1, BLOCK),
     "subnormal": lambda rng, f: _signs(rng) * f.s * np.floor(2 ** rng.uniform(0, f.p - 1, BLOCK)),
 }
 
@@ -113,7 +118,8 @@ def _integers(name: str, dtype: DType, rng: Generator) -> Array:
         bits: Array = rng.integers(info.min, info.max, BLOCK, dtype=dtype, endpoint=True)
         if name == "binades":
             return bits >> rng.integers(0, info.bits, BLOCK).astype(dtype)
-        return np.asarray(info.min + (bits & 15)) if name == "very_negative" else bits
+        ends = {"very_negative": info.min + (bits & 15), "very_positive": info.max - (bits & 15)}
+        return np.asarray(ends.get(name, bits))
     whole: Array = abs(values) if dtype.kind == "u" else values
     return whole.astype(dtype)
 
