@@ -6,11 +6,13 @@ import numpy as np
 
 from opconform.reference import steps
 from opconform.reference.error_function import PI
-from opconform.reference.steps import Array, constant, store
+from opconform.reference.steps import Array, chain, constant, per_operand, piecewise, store
 
 __all__ = [
-    "elu", "gelu", "hard_sigmoid", "hard_swish", "leaky_relu", "log_sigmoid", "mish", "relu", "relu6", "selu",
-    "sigmoid", "silu", "softplus", "swiglu",
+    "elu", "elu_grad", "gelu", "gelu_grad", "hard_sigmoid", "hard_sigmoid_grad", "hard_swish",
+    "hard_swish_grad", "leaky_relu", "leaky_relu_grad", "log_sigmoid", "log_sigmoid_grad", "mish",
+    "mish_grad", "relu", "relu6", "relu6_grad", "relu_grad", "selu", "selu_grad", "sigmoid", "sigmoid_grad",
+    "silu", "silu_grad", "softplus", "softplus_grad", "swiglu", "swiglu_grad",
 ]  # fmt: skip
 
 _SELU_ALPHA = "1.6732632423543772848170429916717"
@@ -94,3 +96,85 @@ def _normal_cdf(x: Array) -> Any:
 def gelu(x: Array, *, approximate: bool = False) -> Any:
     """`x` times the normal distribution function, or with `approximate` times that function's tanh form."""
     return x * (0.5 * (1 + _gelu_tanh(x)) if approximate else _normal_cdf(x))
+
+
+def relu_grad(dy: Array, x: Array) -> Any:
+    """`dy` where `x` is positive."""
+    return piecewise(x > 0, dy, np.zeros_like(dy), kink=x == 0)
+
+
+def relu6_grad(dy: Array, x: Array) -> Any:
+    """`dy` where `x` is between 0 and 6."""
+    return piecewise((x > 0) & (x < 6), dy, np.zeros_like(dy), kink=(x == 0) | (x == 6))
+
+
+def leaky_relu_grad(dy: Array, x: Array, *, negative_slope: float = 0.01) -> Any:
+    """`dy`, times `negative_slope` where `x` is negative."""
+    return piecewise(x < 0, dy * negative_slope, dy, kink=x == 0)
+
+
+def elu_grad(dy: Array, x: Array, *, alpha: float = 1.0) -> Any:
+    """`dy`, times `alpha * (expm1(x) + 1)` where `x` is negative. That sum cancels in the tail."""
+    return piecewise(x < 0, dy * (alpha * (np.expm1(np.minimum(x, 0)) + 1)), dy, kink=x == 0)
+
+
+def selu_grad(dy: Array, x: Array) -> Any:
+    """That of `elu`, with the constants of `selu`."""
+    return constant(_SELU_SCALE, x) * elu_grad(dy, x, alpha=constant(_SELU_ALPHA, x))
+
+
+def sigmoid_grad(dy: Array, x: Array) -> Any:
+    """`dy * y * (1 - y)` for the result `y`, which cancels in the positive tail."""
+    y = store(steps.sigmoid(x))
+    return dy * (y * (1 - y))
+
+
+def log_sigmoid_grad(dy: Array, x: Array) -> Any:
+    """`dy * sigmoid(-x)`."""
+    return dy * steps.sigmoid(-x)
+
+
+def softplus_grad(dy: Array, x: Array) -> Any:
+    """`dy * sigmoid(x)`."""
+    return dy * steps.sigmoid(x)
+
+
+def silu_grad(dy: Array, x: Array) -> Any:
+    """The product rule on `x * sigmoid(x)`."""
+    s = steps.sigmoid(x)
+    return dy * s + chain(dy, x, s * (1 - s))
+
+
+def swiglu_grad(dy: Array, gate: Array, x: Array) -> Any:
+    """The product rule on `silu(gate) * x`, summed over broadcast axes."""
+    return per_operand(gate, x, silu_grad(store(dy * x), gate), dy * store(silu(gate)))
+
+
+def mish_grad(dy: Array, x: Array) -> Any:
+    """The product rule on `x * tanh(softplus(x))`."""
+    t = np.tanh(steps.softplus(x))
+    return dy * t + chain(dy, x, steps.sigmoid(x) * (1 - t * t))
+
+
+def _on_ramp(x: Array, inner: Array, outer: Array) -> Any:
+    # A kernel may test `x + 3`, whose rounding moves the kink.
+    return piecewise(abs(steps.fuzz(x)) < 3, inner, outer, kink=abs(x) == 3)
+
+
+def hard_sigmoid_grad(dy: Array, x: Array) -> Any:
+    """`dy / 6` where `x` is between -3 and 3."""
+    return _on_ramp(x, dy / 6, np.zeros_like(dy))
+
+
+def hard_swish_grad(dy: Array, x: Array) -> Any:
+    """`dy * (x / 3 + 1 / 2)` where `x` is between -3 and 3, and `dy` above."""
+    return _on_ramp(x, dy * (x / 3 + 0.5), np.where(x > 0, dy, 0))
+
+
+def gelu_grad(dy: Array, x: Array, *, approximate: bool = False) -> Any:
+    """The product rule on the form that `approximate` picks."""
+    if not approximate:
+        return dy * _normal_cdf(x) + chain(dy, x, np.exp(-0.5 * (x * x)) / constant(np.sqrt(2 * PI), x))
+    t = _gelu_tanh(x)
+    inner = constant(np.sqrt(2 / PI), x) * (1 + 3 * constant(_GELU_CUBIC, x) * (x * x))
+    return 0.5 * (dy * (1 + t) + chain(dy, x, 1 - t * t, inner))

@@ -3,8 +3,9 @@
 Each defers to its argument's `step` method where it has one, which is how a judge follows a formula.
 """
 
+import operator
 from collections.abc import Callable
-from functools import wraps
+from functools import reduce, wraps
 from typing import Any, ParamSpec
 
 import numpy as np
@@ -100,7 +101,29 @@ def accumulate(x: Array, add_up: Callable[[Array], Array]) -> Any:
     return add_up(x)
 
 
+@step
+def chain(dy: Array, *factors: Any) -> Any:
+    """`dy` times the factors of a derivative, which the chain rule may apply to it in any order."""
+    return dy * reduce(operator.mul, factors)
+
+
 def stretched_axes(shape: tuple[int, ...], to: tuple[int, ...]) -> tuple[int, ...]:
     """The axes of `to` along which broadcasting repeats an array of `shape`."""
     padded = (1,) * (len(to) - len(shape)) + shape
     return tuple(axis for axis, length in enumerate(to) if padded[axis] != length)
+
+
+def sum_to(shape: tuple[int, ...], x: Array) -> Any:
+    """The adjoint of broadcasting from `shape`: each element receives the sum over its copies."""
+    axes = stretched_axes(shape, x.shape)
+    return np.reshape(np.sum(x, axis=axes) if axes else x, shape)
+
+
+def piecewise(inside: Array, inner: Any, outer: Any, *, kink: Array) -> Any:
+    """A gradient that is `inner` where `inside` holds, `outer` elsewhere, and between them at a kink."""
+    return np.where(kink, between(inner, outer), np.where(inside, inner, outer))
+
+
+def per_operand(x1: Array, x2: Array, d1: Array, d2: Array) -> Any:
+    """The gradients of two operands that broadcast."""
+    return sum_to(x1.shape, d1), sum_to(x2.shape, d2)

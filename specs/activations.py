@@ -8,7 +8,8 @@ from opconform import reference
 from opconform.dtypes import REALS, Array
 from opconform.families.elementwise import elementwise
 from opconform.judge import exact
-from opconform.spec import Op
+from opconform.judge.derivatives import derivative
+from opconform.spec import Op, gradient
 
 UNARY = elementwise(1)
 # A slope above 1 tells the function from `max(x, slope * x)`, and a third needs every bit.
@@ -34,3 +35,18 @@ mish = Op(reference.mish, inputs=UNARY, undefined=minus_infinity)
 gelu = Op(reference.gelu, inputs=UNARY, attrs={"approximate": (False, True)}, undefined=minus_infinity)
 hard_sigmoid = Op(reference.hard_sigmoid, inputs=UNARY)
 hard_swish = Op(reference.hard_swish, inputs=UNARY, undefined=minus_infinity)
+
+relu_grad = gradient(relu, reference.relu_grad, accuracy=derivative())
+relu6_grad = gradient(relu6, reference.relu6_grad, accuracy=derivative())
+leaky_relu_grad = gradient(leaky_relu, reference.leaky_relu_grad, accuracy=derivative())
+elu_grad = gradient(elu, reference.elu_grad, accuracy=derivative())
+selu_grad = gradient(selu, reference.selu_grad, accuracy=derivative())
+sigmoid_grad = gradient(sigmoid, reference.sigmoid_grad, accuracy=derivative())
+log_sigmoid_grad = gradient(log_sigmoid, reference.log_sigmoid_grad, accuracy=derivative())
+softplus_grad = gradient(softplus, reference.softplus_grad, accuracy=derivative())
+silu_grad = gradient(silu, reference.silu_grad, accuracy=derivative())
+swiglu_grad = gradient(swiglu, reference.swiglu_grad, accuracy=derivative())
+mish_grad = gradient(mish, reference.mish_grad, accuracy=derivative())
+gelu_grad = gradient(gelu, reference.gelu_grad, accuracy=derivative())
+hard_sigmoid_grad = gradient(hard_sigmoid, reference.hard_sigmoid_grad, accuracy=derivative())
+hard_swish_grad = gradient(hard_swish, reference.hard_swish_grad, accuracy=derivative())

@@ -8,8 +8,10 @@ from opconform import reference
 from opconform.dtypes import INEXACT, NUMBERS, REALS, Array
 from opconform.families.elementwise import elementwise
 from opconform.families.operands import NOT_NEGATIVE, division
+from opconform.judge import exact, linear
+from opconform.judge.derivatives import derivative
 from opconform.judge.elementwise import bitwise, floored, rounded
-from opconform.spec import Op
+from opconform.spec import Op, gradient
 
 UNARY, BINARY = elementwise(1), elementwise(2)
 QUOTIENTS, REMAINDERS = division(lowest_by_minus_one=False), division(lowest_by_minus_one=True)
@@ -59,3 +61,21 @@ ceil = Op(reference.ceil, inputs=UNARY, accuracy=rounded(), dtypes=REALS)
 floor = Op(reference.floor, inputs=UNARY, accuracy=rounded(), dtypes=REALS)
 trunc = Op(reference.trunc, inputs=UNARY, accuracy=rounded(), dtypes=REALS)
 round = Op(reference.round, inputs=UNARY, accuracy=rounded(), dtypes=NUMBERS)
+
+add_grad = gradient(add, reference.add_grad, accuracy=linear())
+subtract_grad = gradient(subtract, reference.subtract_grad, accuracy=linear())
+multiply_grad = gradient(multiply, reference.multiply_grad, accuracy=linear())
+negative_grad = gradient(negative, reference.negative_grad, accuracy=exact())
+positive_grad = gradient(positive, reference.positive_grad, accuracy=exact())
+divide_grad = gradient(divide, reference.divide_grad, accuracy=derivative())
+reciprocal_grad = gradient(reciprocal, reference.reciprocal_grad, accuracy=derivative())
+square_grad = gradient(square, reference.square_grad, accuracy=derivative())
+sqrt_grad = gradient(sqrt, reference.sqrt_grad, accuracy=derivative())
+abs_grad = gradient(abs, reference.abs_grad, accuracy=derivative())
+remainder_grad = gradient(remainder, reference.remainder_grad, accuracy=derivative())
+fmod_grad = gradient(fmod, reference.fmod_grad, accuracy=derivative())
+sign_grad = gradient(sign, reference.sign_grad, accuracy=derivative(exact()))
+ceil_grad = gradient(ceil, reference.ceil_grad, accuracy=derivative(exact()))
+floor_grad = gradient(floor, reference.floor_grad, accuracy=derivative(exact()))
+trunc_grad = gradient(trunc, reference.trunc_grad, accuracy=derivative(exact()))
+round_grad = gradient(round, reference.round_grad, accuracy=derivative(exact()))

@@ -6,8 +6,9 @@ from opconform import reference
 from opconform.dtypes import ALL, BOOL, NUMBERS, REALS, Array
 from opconform.families.elementwise import elementwise
 from opconform.families.operands import bounded, selection
-from opconform.judge import bitwise, exact
-from opconform.spec import Op
+from opconform.judge import bitwise, exact, linear
+from opconform.judge.derivatives import derivative, shares_add_up
+from opconform.spec import Op, gradient
 
 UNARY, BINARY = elementwise(1), elementwise(2)
 
@@ -15,6 +16,11 @@ UNARY, BINARY = elementwise(1), elementwise(2)
 def crossed_bounds(x: Array, *, min: Array | None = None, max: Array | None = None) -> Any:
     """Elements whose `min` is above their `max`."""
     return min is not None and max is not None and min > max
+
+
+def no_interval(x: Array, *, min: Array | None = None, max: Array | None = None) -> Any:
+    """Nor are elements whose `min` is not below their `max`."""
+    return min is not None and max is not None and min >= max
 
 
 equal = Op(reference.equal, inputs=BINARY, accuracy=exact(), dtypes=ALL)
@@ -37,3 +43,8 @@ maximum = Op(reference.maximum, inputs=BINARY, accuracy=exact(), dtypes=REALS)
 minimum = Op(reference.minimum, inputs=BINARY, accuracy=exact(), dtypes=REALS)
 clip = Op(reference.clip, inputs=bounded, accuracy=exact(), dtypes=REALS, undefined=crossed_bounds)
 where = Op(reference.where, inputs=selection, accuracy=bitwise(), dtypes=ALL)
+
+maximum_grad = gradient(maximum, reference.maximum_grad, accuracy=derivative().also(shares_add_up))
+minimum_grad = gradient(minimum, reference.minimum_grad, accuracy=derivative().also(shares_add_up))
+clip_grad = gradient(clip, reference.clip_grad, accuracy=derivative(unless=no_interval).also(shares_add_up))
+where_grad = gradient(where, reference.where_grad, accuracy=derivative(linear()))

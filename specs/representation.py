@@ -9,7 +9,8 @@ from opconform.dtypes import ALL, BOOL, COMPLEX, INTEGERS, NUMBERS, Array, is_in
 from opconform.families.elementwise import elementwise
 from opconform.families.operands import SHIFTS, casts
 from opconform.judge import bitwise, exact
-from opconform.spec import Op
+from opconform.judge.derivatives import derivative
+from opconform.spec import Op, gradient
 
 UNARY, BINARY = elementwise(1), elementwise(2)
 BITS = BOOL + INTEGERS
@@ -46,3 +47,5 @@ astype = Op(
     attrs={"copy": (True, False)},
     undefined=out_of_range,
 )
+
+copysign_grad = gradient(copysign, reference.copysign_grad, accuracy=derivative())
