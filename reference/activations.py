@@ -6,7 +6,7 @@ import numpy as np
 
 from opconform.reference import steps
 from opconform.reference.error_function import PI
-from opconform.reference.steps import Array, chain, constant, per_operand, piecewise, store
+from opconform.reference.steps import Array, constant, per_operand, piecewise, store
 
 __all__ = [
     "elu", "elu_grad", "gelu", "gelu_grad", "hard_sigmoid", "hard_sigmoid_grad", "hard_swish",
@@ -142,7 +142,7 @@ def softplus_grad(dy: Array, x: Array) -> Any:
 def silu_grad(dy: Array, x: Array) -> Any:
     """The product rule on `x * sigmoid(x)`."""
     s = steps.sigmoid(x)
-    return dy * s + chain(dy, x, s * (1 - s))
+    return dy * (s + x * (s * (1 - s)))
 
 
 def swiglu_grad(dy: Array, gate: Array, x: Array) -> Any:
@@ -153,7 +153,7 @@ def swiglu_grad(dy: Array, gate: Array, x: Array) -> Any:
 def mish_grad(dy: Array, x: Array) -> Any:
     """The product rule on `x * tanh(softplus(x))`."""
     t = np.tanh(steps.softplus(x))
-    return dy * t + chain(dy, x, steps.sigmoid(x) * (1 - t * t))
+    return dy * (t + x * (steps.sigmoid(x) * (1 - t * t)))
 
 
 def _on_ramp(x: Array, inner: Array, outer: Array) -> Any:
@@ -174,7 +174,7 @@ def hard_swish_grad(dy: Array, x: Array) -> Any:
 def gelu_grad(dy: Array, x: Array, *, approximate: bool = False) -> Any:
     """The product rule on the form that `approximate` picks."""
     if not approximate:
-        return dy * _normal_cdf(x) + chain(dy, x, np.exp(-0.5 * (x * x)) / constant(np.sqrt(2 * PI), x))
+        return dy * (_normal_cdf(x) + x * (np.exp(-0.5 * (x * x)) / constant(np.sqrt(2 * PI), x)))
     t = _gelu_tanh(x)
     inner = constant(np.sqrt(2 / PI), x) * (1 + 3 * constant(_GELU_CUBIC, x) * (x * x))
-    return 0.5 * (dy * (1 + t) + chain(dy, x, 1 - t * t, inner))
+    return dy * (0.5 * (1 + t) + 0.5 * x * ((1 - t * t) * inner))

@@ -62,10 +62,10 @@ def _onto(expected: Expected, mask: Array) -> Array:
 
 def _out_of_range(expected: Expected, case: Case, arithmetic: Arithmetic, at: Array, y: Array) -> Array:
     """`dy` may meet any intermediate of the formula, and an infinite one two of opposite sign."""
-    huge = _onto(expected, abs(widen(case.tensors[0])) > arithmetic.max**0.5)
-    return np.asarray(
-        np.where(np.isfinite(expected.value.flat[at]), ~np.isfinite(y), np.isnan(y)) & huge.flat[at]
-    )
+    dy, *operands = (abs(widen(case.tensors[i])) for i in case.data)
+    huge = (dy > arithmetic.max**0.5) | _any(dy * x > arithmetic.max / 4 for x in operands)
+    overflowed = np.where(np.isfinite(expected.value.flat[at]), ~np.isfinite(y), np.isnan(y))
+    return np.asarray(overflowed & _onto(expected, huge).flat[at])
 
 
 def derivative(base: Rule | None = None, *, unless: Callable[..., Any] | None = None) -> Rule:
@@ -92,11 +92,14 @@ def derivative(base: Rule | None = None, *, unless: Callable[..., Any] | None = 
                 expected.ignore(_onto(expected, np.broadcast_to(marked, case.tensors[0].shape)))
         return found
 
-    leeway = " At a kink, any value between the one-sided derivatives. A `dy` past `sqrt(max)` may overflow."
+    leeway = (
+        " At a kink, any value between the one-sided derivatives. The result may overflow if `dy` is past "
+        "`sqrt(max)`, or its product with an operand past `max / 4`."
+    )
     description = (
-        f"{within.description}{leeway if formula else ''} Not judged: poles, "
-        "operands that are infinite or outside the domain, a NaN operand that only picks a branch, and a "
-        f"non-finite `dy` where the derivative may be 0. {' '.join(((unless and unless.__doc__) or '').split())}"
+        f"{within.description}{leeway if formula else ''} Not judged: poles, operands that are infinite or "
+        "outside the domain, a NaN operand that only picks a branch, and a non-finite `dy` where the "
+        f"derivative may be 0. {' '.join(((unless and unless.__doc__) or '').split())}"
     )
     return replace(within, description=description.strip(), expect=expect)
 
