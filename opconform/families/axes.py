@@ -65,6 +65,19 @@ def along(*, empty: bool = True) -> Family:
     return family
 
 
+@cache
+def ordering(*, stable: bool) -> Family:
+    """One tensor, `axis`, `descending` and `stable`, which picks the algorithm. Most cases have this one."""
+
+    def family(s: Source) -> Draft:
+        draft = along()(s)
+        draft.form.attrs["descending"] = s.attr("descending", (False, True))
+        draft.form.attrs["stable"] = s.attr("stable", (True, False), usual=int(not stable))
+        return draft
+
+    return family
+
+
 def _result(x: Tensor, axis: Axes, keepdims: bool) -> Shape:
     return reduced_shape(np.broadcast_to(0, x.shape), axis, keepdims)
 

@@ -12,13 +12,22 @@ from opconform.inputs.source import Family, Source
 REDUCTIONS = ("mean", "sum", "none")
 
 
+def _approach(tensors: list[Array]) -> None:
+    """A good prediction is near its target, where a formula that does not subtract first cancels."""
+    x, target = tensors
+    near = (x + target / 64).astype(x.dtype)
+    np.copyto(target, near, where=np.isfinite(near))
+
+
 @cache
 def regression() -> Family:
     """Two tensors of one shape, and `reduction`."""
 
     def family(s: Source) -> Draft:
         x, reduction = Tensor(any_shape(s)), s.attr("reduction", REDUCTIONS)
-        return call(x, x, reduction=reduction).set(result=x.shape if reduction == "none" else ())
+        near = s.pick("target", ("independent", "near x")) == "near x"
+        result = x.shape if reduction == "none" else ()
+        return call(x, x, reduction=reduction).set(result=result, avoid=_approach if near else None)
 
     return family
 
