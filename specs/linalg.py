@@ -70,5 +70,5 @@ svd = extension(
 svdvals = extension(linalg.svdvals, inputs=_RECTANGULAR, accuracy=properties(residuals.svdvals))
 eigh = extension(linalg.eigh, inputs=matrices("Hermitian"), accuracy=properties(residuals.eigh))
 eigvalsh = extension(linalg.eigvalsh, inputs=matrices("Hermitian"), accuracy=properties(residuals.eigvalsh))
-eig = extension(linalg.eig, inputs=matrices(), accuracy=properties(residuals.eig))
-eigvals = extension(linalg.eigvals, inputs=matrices(), accuracy=properties(residuals.eigvals))
+eig = extension(linalg.eig, inputs=matrices("balanced"), accuracy=properties(residuals.eig))
+eigvals = extension(linalg.eigvals, inputs=matrices("balanced"), accuracy=properties(residuals.eigvals))

@@ -6,7 +6,10 @@ from opconform.backends.standard.table import direct, standard
 
 _FACTORS = ("cholesky", "eig", "eigh", "eigvals", "eigvalsh", "qr", "svd", "svdvals")
 _FUNCTIONS = ("det", "inv", "matrix_norm", "matrix_rank", "pinv", "slogdet", "solve")
-direct(*(f"linalg.{name}" for name in (*_FACTORS, *_FUNCTIONS, "diagonal", "outer", "trace")))
+direct(*(f"linalg.{name}" for name in (*_FACTORS, *_FUNCTIONS, "diagonal", "outer")))
+
+# A strided sum adds each term to the float16 output itself.
+direct("linalg.trace", claims=[{"dtypes": ["float16"], "profile": "half_accumulator"}, {}])
 
 # Float16 products, powers and sums are each stored in a float16 array.
 _IN_HALF = [{"dtypes": ["float16"], "profile": ["half_accumulator", "stepwise_half"]}, {}]

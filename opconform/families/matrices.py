@@ -28,13 +28,13 @@ def _stack(s: Source, core: Shape) -> Shape:
     """Batch axes: many small matrices, or a few large ones."""
     batch: Shape = ()
     for i in range(s.rank(RANKS, usual=3) - 2):
-        most = max(2, 2**16 // max(1, prod(batch) * max(core) ** 3))
+        most = max(2, 2**14 // max(1, prod(batch) * max(core) ** 3))
         batch = (s.size("batch length" + (f" {i + 1}" if i else ""), most=most), *batch)
     return batch
 
 
-def _core(s: Source, square: bool, *, empty: bool = True) -> Shape:
-    most = _longest(s)
+def _core(s: Source, square: bool, *, empty: bool = True, slow: bool = False) -> Shape:
+    most = _longest(s) * 3 // 5 if slow else _longest(s)
     if square:
         return (s.size("order", most=most, long=True, empty=empty),) * 2
     shape = s.pick("shape", ("any", "square", "tall", "wide"))
@@ -57,7 +57,8 @@ def matrices(need: Need = "any", *, square: bool = True, determinant: bool = Fal
     """One stack of finite matrices. With `determinant`, large ones are scaled so that it stays in range."""
 
     def family(s: Source) -> Draft:
-        core = _core(s, square)
+        # The general eigenproblem costs several times what the others do, and changes method at 75.
+        core = _core(s, square, slow=need == "balanced")
         return call(_matrix(s, _stack(s, core) + core, need, determinant=determinant))
 
     return family

@@ -11,7 +11,7 @@ from opconform.dtypes import Array
 from opconform.inputs.draft import Transform
 from opconform.reference.linalg import adjoint, double
 
-Need = Literal["any", "invertible", "Hermitian", "positive definite"]
+Need = Literal["any", "invertible", "Hermitian", "positive definite", "balanced"]
 # The condition number that a matrix is brought down to where it has to be invertible.
 CONDITION = 2.0**7
 
@@ -31,6 +31,8 @@ _PATTERNS: dict[str, Transform] = {
 
 
 def kinds(need: Need) -> tuple[str, ...]:
+    if need == "balanced":
+        return "as filled", "well-conditioned", "with equal singular values", *_PATTERNS
     singular = need in ("any", "Hermitian")
     patterns = () if need == "positive definite" else _PATTERNS
     return "as filled", *(kind for kind in (*_SPECTRA, *patterns) if singular or kind != "of low rank")
@@ -38,7 +40,7 @@ def kinds(need: Need) -> tuple[str, ...]:
 
 def _in_range(x: Array, f: dt.Format) -> Array:
     """Each matrix at a scale where its squares are normal numbers, less what it is too coarse to resolve."""
-    parts = x.view(np.float64)
+    parts = np.ascontiguousarray(x).view(np.float64)
     peak = abs(parts).max(axis=(-2, -1), keepdims=True)
     exponent, limit = np.frexp(peak)[1], -f.emin // 4
     parts = np.where((abs(parts) < peak * (f.u / 16)) & (parts != 0), 0, parts)
@@ -57,6 +59,13 @@ def _with_spectrum(x: Array, need: Need, kind: str, u: float) -> Array:
     # A matrix that is fit as it stands keeps its exact zeros and ties.
     fit = (wanted == values).all(axis=-1)[..., None, None]
     return np.where(fit, x, (left * wanted[..., None, :]) @ right)
+
+
+def _evened(x: Array) -> Array:
+    """Lifts the small elements. Eigensolvers rescale rows that differ widely, which spoils the residual."""
+    size = abs(x)
+    floor = size.max(axis=(-2, -1), keepdims=True) / 32
+    return np.where((size > 0) & (size < floor), np.sign(x) * floor, x)
 
 
 def _hermitian(x: Array) -> Array:
@@ -79,12 +88,12 @@ def shaping(need: Need = "any", kind: str = "as filled", *, determinant: bool = 
         if not values.size:
             return values
         f = dt.format_of(values.dtype)
-        x = _in_range(np.ascontiguousarray(double(values)), f)
+        x = _in_range(_evened(double(values)) if need == "balanced" else double(values), f)
         x = _PATTERNS[kind](x) if kind in _PATTERNS else x
         x = _hermitian(x) if need == "Hermitian" else x
         if kind in _SPECTRA or need in ("invertible", "positive definite"):
             x = _with_spectrum(x, need, kind, f.u)
         x = _hermitian(x) if need in ("Hermitian", "positive definite") else x
-        return _in_range(np.ascontiguousarray(_near_unit_determinant(x) if determinant else x), f)
+        return _in_range(_near_unit_determinant(x) if determinant else x, f)
 
     return adjust

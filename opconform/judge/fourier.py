@@ -35,6 +35,8 @@ def transform(reference: Reference) -> Rule:
         yield Claim("The error of a transform, norm(y - v),", error, 0.0, np.where(judged, allowance, np.inf))
         if (special := ~np.isfinite(v).all(axes)).any():
             spread = ~np.isfinite(y).all(axes)
-            yield Claim("That NaN and infinity reach the output", spread, True, np.where(special, 0, np.inf))
+            yield Claim(
+                "The check that NaN and infinity reach the output", spread, True, np.where(special, 0, np.inf)
+            )
 
     return properties(claims)

@@ -46,8 +46,8 @@ def qr(arithmetic: Arithmetic, factors: tuple[Array, Array], x: Array, **_: Any)
     """`norm(QR - A) <= 16 n u norm(A)` and `norm(Q.H Q - I) <= 16 n u`, with `n` the larger dimension and
     Frobenius norms. `R` is exactly triangular, with a real diagonal of any signs."""
     q, r = factors
-    yield Claim("That R is zero below its diagonal", np.tril(r, -1), 0)
-    yield Claim("That the diagonal of R is real", linalg.diagonal(r).imag, 0)
+    yield Claim("The check that R is zero below its diagonal", np.tril(r, -1), 0)
+    yield Claim("The check that the diagonal of R is real", linalg.diagonal(r).imag, 0)
     yield _small("The residual norm(QR - A)", norm(q @ r - x), backward_error(arithmetic, x))
     yield _orthonormal("Q", arithmetic, x, q)
 
@@ -56,8 +56,12 @@ def cholesky(arithmetic: Arithmetic, factor: Array, x: Array, *, upper: bool = F
     """`norm(L L.H - A) <= 16 n u norm(A)`. The factor is exactly triangular, with a positive diagonal."""
     lower = adjoint(factor) if upper else factor
     diagonal = linalg.diagonal(lower)
-    yield Claim("That the other triangle is zero", np.tril(factor, -1) if upper else np.triu(factor, 1), 0)
-    yield Claim("That the diagonal is real and positive", (diagonal.real > 0) & (diagonal.imag == 0), True)
+    yield Claim(
+        "The check that the other triangle is zero", np.tril(factor, -1) if upper else np.triu(factor, 1), 0
+    )
+    yield Claim(
+        "The check that the diagonal is real and positive", (diagonal.real > 0) & (diagonal.imag == 0), True
+    )
     yield _small(
         "The residual norm(L L.H - A)", norm(lower @ adjoint(lower) - x), backward_error(arithmetic, x)
     )
@@ -65,7 +69,7 @@ def cholesky(arithmetic: Arithmetic, factor: Array, x: Array, *, upper: bool = F
 
 def _descending(values: Array) -> Claim:
     following = np.concatenate([values[..., 1:], np.zeros_like(values[..., :1])], axis=-1)
-    return Claim("That singular values descend and are not negative", values >= following, True)
+    return Claim("The check that singular values descend and are not negative", values >= following, True)
 
 
 def svdvals(arithmetic: Arithmetic, values: Array, x: Array) -> Claims:
@@ -122,25 +126,28 @@ def eigvals(arithmetic: Arithmetic, values: Array, x: Array) -> Claims:
         trace = matrix.sum((-2, -1)) if power == 3 else linalg.trace(matrix)
         allowance = error * (np.sqrt(x.shape[-1]) if power == 1 else power * (size + error) ** (power - 1))
         yield Claim(
-            f"That the eigenvalues to the power {power} sum to the trace",
+            f"The check that the eigenvalues to the power {power} sum to the trace",
             (values**power).sum(-1),
             trace,
             allowance,
         )
     centres, radii = _discs(x, error)
     outside = np.maximum(abs(double(values)[..., None] - centres[..., None, :]) - radii[..., None, :], 0)
-    yield Claim("That each eigenvalue is near a true one", outside.min(-1), 0)
+    yield Claim("The check that each eigenvalue is near a true one", outside.min(-1), 0)
     touching = abs(centres[..., None] - centres[..., None, :]) <= radii[..., None] + radii[..., None, :]
-    yield Claim("That no eigenvalue is missing", np.where(touching.sum(-1) == 1, outside.min(-2), 0), 0)
+    yield Claim(
+        "The check that no eigenvalue is missing", np.where(touching.sum(-1) == 1, outside.min(-2), 0), 0
+    )
 
 
 def eig(arithmetic: Arithmetic, pairs: tuple[Array, Array], x: Array) -> Claims:
     """`norm(Av - lv) <= 16 n u norm(A) norm(v)` for each pair, with `v` of any length but zero. The
-    eigenvalues are judged as those of `linalg.eigvals`."""
+    eigenvalues are judged as those of `linalg.eigvals`. Badly scaled matrices, which solvers balance at a
+    cost to the residual, are not generated."""
     values, vectors = pairs
     lengths = norm(vectors, -2)
     residuals = norm(x @ vectors - vectors * values[..., None, :], -2)
-    yield Claim("That no eigenvector is zero", lengths > 0, True)
+    yield Claim("The check that no eigenvector is zero", lengths > 0, True)
     yield _small("The residual norm(Av - lv)", residuals, backward_error(arithmetic, x)[..., None] * lengths)
     yield from eigvals(arithmetic, values, x)
 

@@ -47,11 +47,11 @@ def slogdet(setting: Setting, v: tuple[Array, Array], x: Array) -> list[Bound]:
 
 
 def nearly_singular(arithmetic: Arithmetic, result: tuple[Array, Array], x: Array) -> Claims:
-    """If some `s < 2 d`, any logarithm up to `sum(log(s + d))` passes, with a sign of size 1, or 0 at -inf."""
+    """If some `s < 2 d`, any logarithm up to `sum(log(s + d))` passes, with a unit sign (0 at -inf)."""
     sign, logarithm = result
     values, error = _spectrum(arithmetic, x)
     ceiling = np.log(values + error).sum(-1) + _logarithms(arithmetic, values + error)
-    yield Claim("That the logarithm is not too large", logarithm <= ceiling, True)
+    yield Claim("The check that the logarithm is not too large", logarithm <= ceiling, True)
     yield Claim("The size of the sign", abs(sign), logarithm > -np.inf, 16 * x.shape[-1] * arithmetic.u)
 
 
