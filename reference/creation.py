@@ -17,6 +17,7 @@ def arange(*, start: float, stop: float | None = None, step: float = 1, dtype: s
     """`start + i*step` for `ceil((stop - start) / step)` values of `i`. With no `stop`, from 0 up to `start`.
 
     A floating `stop` is never so close to one of the values that rounding could change their number.
+    A negative step is optional in an unsigned dtype.
     """
     if stop is None:
         start, stop = 0, start

@@ -142,7 +142,7 @@ def quantize_linear(
     along `axis`, or have the shape of `x` with one entry for each `block_size` elements along `axis`.
     """
     info = np.iinfo(dtype or "uint8" if zero_point is None else zero_point.dtype)
-    y = np.rint(x / _per_element(scale, x.shape, axis, block_size).astype(x.dtype))
+    y = np.rint(x / _per_element(scale, x.shape, axis, block_size).astype(x.dtype)).astype(np.float64)
     if zero_point is not None:
         y = y + _per_element(zero_point, x.shape, axis, block_size)
     return np.asarray(np.clip(np.nan_to_num(y), info.min, info.max), info.dtype)

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from opconform.backends.standard.manipulation import SUMS_IN_PLACE
+from opconform.backends.standard.statistics import HALF_ACCUMULATOR
 from opconform.backends.standard.table import direct, extra
 
 direct("take", "take_along_axis")
 
 
-@extra("scatter_add", native=True, claims=SUMS_IN_PLACE)
+@extra("scatter_add", native=True, claims=HALF_ACCUMULATOR)
 def scatter_add(xp: Any, x: Any, indices: Any, updates: Any, *, axis: int) -> Any:
     y = xp.asarray(x, copy=True)
     xp.add.at(xp.moveaxis(y, axis, 0), indices, xp.moveaxis(updates, axis, 0))

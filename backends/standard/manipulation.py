@@ -2,10 +2,8 @@
 
 from typing import Any
 
-from opconform.backends.standard.table import Claims, direct, extra, standard
-
-# Sums are kept in the dtype of the data.
-SUMS_IN_PLACE: Claims = [{"dtypes": ["float16"], "profile": "half_accumulator"}, {}]
+from opconform.backends.standard.statistics import HALF_ACCUMULATOR
+from opconform.backends.standard.table import direct, extra, standard
 
 direct("broadcast_arrays", "broadcast_to", "concat", "expand_dims", "flip", "permute_dims")
 direct("reshape", "roll", "squeeze", "stack", "unstack")
@@ -54,7 +52,7 @@ def _fold(xp: Any, dy: Any, before: int, after: int, mode: str) -> Any:
     return dx
 
 
-@extra("pad.grad", claims=SUMS_IN_PLACE)
+@extra("pad.grad", claims=HALF_ACCUMULATOR)
 def pad_grad(xp: Any, dy: Any, x: Any, *, paddings: Any, mode: str) -> Any:
     for axis, (before, after) in enumerate(paddings):
         dy = xp.moveaxis(_fold(xp, xp.moveaxis(dy, axis, 0), before, after, mode), 0, axis)

@@ -81,7 +81,7 @@ def ranges(s: Source) -> Draft:
         room = max(1, np.iinfo(s.dtype).max // abs(step)) if integer else room
     start = s.derived("start", lambda: start) if has_stop else start
     count = s.size("number of values", long=True, most=room)
-    end = s.pick("place of the stop", ("on the grid", "between two values"))
+    end = s.pick("place of the stop", ("on the grid", "between two values"), usual=1)
     if end == "on the grid" and s.aspect != "precision":
         stop = start + count * step
     else:
@@ -90,9 +90,11 @@ def ranges(s: Source) -> Draft:
         stop = stop if count else start - step
     if integer and not np.iinfo(s.dtype).min <= stop <= np.iinfo(s.dtype).max:
         s.reject()
-    if has_stop:
-        return call(start=start, stop=s.derived("stop", lambda: stop), step=step, dtype=s.dtype.name)
-    return call(start=s.derived("start", lambda: stop), stop=None, step=step, dtype=s.dtype.name)
+    start, last = (
+        (start, s.derived("stop", lambda: stop)) if has_stop else (s.derived("start", lambda: stop), None)
+    )
+    draft = call(start=start, stop=last, step=step, dtype=s.dtype.name)
+    return draft.set(optional=step < 0 and s.dtype.kind == "u")
 
 
 _INTERVALS = {

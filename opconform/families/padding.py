@@ -16,7 +16,8 @@ Pair = tuple[int, int]
 
 
 def _pair(width: int, sides: str, *, flipped: bool = False) -> Pair:
-    other = {"both, unevenly": width // 2, "both, evenly": width}.get(sides, 0)
+    # A third of a pad beyond the axis is still only part of it, which puts the two sides out of phase.
+    other = {"both, unevenly": (width + 1) // 3, "both, evenly": width}.get(sides, 0)
     return (other, width) if flipped != (sides == "after") else (width, other)
 
 
