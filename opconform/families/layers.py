@@ -11,6 +11,8 @@ from opconform.inputs.source import Family, Source
 
 # Past one tile of 128 queries by 128 keys. The scores grow with the square of it.
 _LONGEST_SQUARE = 2**7 + 3
+# Only the plainest call climbs the whole ladder of keys: the others cost several times as much for each.
+_LONGEST_WITH_OPTIONS = 2**12 + 3
 
 
 def _rarely_given(s: Source, name: str) -> bool:
@@ -80,14 +82,12 @@ def _align(favourite: int, scale: float | None, tensors: list[Array]) -> None:
             k[..., key, :] = direction * size * (14 if place == favourite else 12 + place / 2)
 
 
-def _attention_mask(s: Source, full: Shape) -> dict[str, Tensor]:
-    if not _rarely_given(s, "mask"):
-        return {}
+def _attention_mask(s: Source, full: Shape) -> Tensor:
     batch, _, _, keys = full
     shapes = {"queries by keys": full[2:], "for each head": full, "of keys alone": (batch, 1, 1, keys)}
     shape = shapes[s.pick("shape of the mask", tuple(shapes))]
     prefix = s.pick("masked keys", ("scattered", "leading")) == "leading"
-    return {"mask": Tensor(shape, make=partial(_mask, shape, prefix))}
+    return Tensor(shape, make=partial(_mask, shape, prefix))
 
 
 @cache
@@ -96,21 +96,23 @@ def queries_and_keys() -> Family:
     places = ("the first key", "a middle key", "the last key")
 
     def family(s: Source) -> Draft:
-        width = s.size("width")
         square = s.pick("queries", ("any number", "as many as keys")) != "any number"
-        keys = s.size("number of keys", long=True, most=_LONGEST_SQUARE if square else None)
+        own = s.pick("width of the values", ("that of the keys", "their own")) == "their own"
+        masked, aim = _rarely_given(s, "mask"), s.pick("queries aligned with", (None, *places))
+        causal, scale = s.attr("causal", (False, True)), s.attr("scale", (None, 1.0, 0.3))
+        groups = s.attr("groups", (1, 2, 3))
+        most = _LONGEST_WITH_OPTIONS if own or masked or aim or groups > 1 else None
+        width = s.size("width")
+        keys = s.size("number of keys", long=True, most=_LONGEST_SQUARE if square else most)
         queries = keys if square else s.size("number of queries")
         heads, batch = s.size("number of key heads"), s.size("batch size")
-        own = s.pick("width of the values", ("that of the keys", "their own")) == "their own"
-        result = batch, heads * (groups := s.attr("groups", (1, 2, 3))), queries, width + 3 * own
-        causal, scale = s.attr("causal", (False, True)), s.attr("scale", (None, 1.0, 0.3))
-        aim = s.pick("queries aligned with", (None, *places))
+        result = batch, heads * groups, queries, width + 3 * own
         aim = aim or places[-1] if s.aspect == "large" else aim if s.aspect == "values" else None
         # An `adjust` tells the judge that the values are no longer independent.
         q = Tensor((*result[:3], width), adjust=np.asarray if aim else None)
         k, v = (Tensor((batch, heads, keys, n), axis=-2) for n in (width, result[-1]))
-        draft = call(q, k, v, **_attention_mask(s, (*result[:3], keys)), causal=causal, scale=scale)
-        draft.form.attrs["groups"] = groups
+        mask = {"mask": _attention_mask(s, (*result[:3], keys))} if masked else {}
+        draft = call(q, k, v, **mask, causal=causal, scale=scale, groups=groups)
         return draft.set(result=result, avoid=partial(_align, places.index(aim), scale) if aim else None)
 
     return family

@@ -23,8 +23,9 @@ _PADDINGS: dict[str, Any] = {
 _ANY = "of any size"
 # Vector kernels take their fast path at whole blocks of channels.
 _BLOCK = 16
-# An image's area grows with its width, so only a single axis climbs the whole ladder.
-_WIDEST = 2**10 + 7
+# An image's area grows with its width, so only a single axis climbs the whole ladder. Up to this
+# width, too, float32 tells a resized position from the nearest border between cells.
+_WIDEST = 2**9 + 7
 
 
 def _axis_names(rank: int) -> tuple[str, ...]:
@@ -59,10 +60,10 @@ def _padded(padding: Padding, rank: int) -> list[int]:
     return [0] * rank if isinstance(padding, str) else [sum(pair) for pair in padding]
 
 
-def image(s: Source, least: Ints, *, widest: int | None = _WIDEST) -> Shape:
+def _image(s: Source, least: Ints) -> Shape:
     """Spatial sizes, of which the last is the long one."""
     names = _axis_names(len(least))
-    most = None if len(least) == 1 else widest
+    most = None if len(least) == 1 else _WIDEST
     return tuple(
         s.size(name, least=n, most=most if name == names[-1] else None, long=name == names[-1], empty=False)
         for name, n in zip(names, least, strict=True)
@@ -89,7 +90,7 @@ def _slid(
         max(1, (1 if padding == "same" else span(k, gap) - pads) + moves * step)
         for k, step, gap, pads in zip(kernel, stride, dilation, _padded(padding, len(kernel)), strict=True)
     )
-    sizes = image(s, least)
+    sizes = _image(s, least)
     return _Slid(sizes, geometry.axes(sizes, kernel, stride, padding, dilation, ceil_mode))
 
 
@@ -159,7 +160,7 @@ def transposed_convolution(rank: int) -> Family:
             )
         ]
         batch = s.size("batch size")
-        sizes = image(s, tuple(max(1, 1 - (n - 1) // step) for n, step in zip(firsts, stride, strict=True)))
+        sizes = _image(s, tuple(max(1, 1 - (n - 1) // step) for n, step in zip(firsts, stride, strict=True)))
         result = tuple(n + (size - 1) * step for n, size, step in zip(firsts, sizes, stride, strict=True))
         groups, inputs, outputs = _channels(s, batch * prod(result))
         x, weight = Tensor((batch, groups * inputs, *sizes)), Tensor((groups * inputs, outputs, *kernel))
@@ -169,7 +170,7 @@ def transposed_convolution(rank: int) -> Family:
     return family
 
 
-def planes(s: Source) -> Shape:
+def _planes(s: Source) -> Shape:
     return s.size("batch size"), s.size("number of channels")
 
 
@@ -195,7 +196,7 @@ def pool(rank: int, *, dilated: bool = True) -> Family:
             "padding": _padding(s, tuple(k - 1 for k in kernel)),
             "ceil_mode": s.attr("ceil_mode", (False, True)),
         }
-        leading, slid = planes(s), _slid(s, kernel, dilation=dilation, **attrs)
+        leading, slid = _planes(s), _slid(s, kernel, dilation=dilation, **attrs)
         if not all(map(_sees_a_cell, slid.along)):
             s.reject()
         attrs |= {"dilation": dilation} if dilated else {}
@@ -206,11 +207,11 @@ def pool(rank: int, *, dilated: bool = True) -> Family:
 
 
 @cache
-def rescaled(attribute: str, *, widest: int = _WIDEST) -> Family:
+def rescaled(attribute: str) -> Family:
     """A 2-D image, and the size of the result as `attribute`."""
 
     def family(s: Source) -> Draft:
-        leading, sizes = planes(s), image(s, (1, 1), widest=widest)
+        leading, sizes = _planes(s), _image(s, (1, 1))
         height, width = sizes
         related = {
             "a single cell": (1, 1),
@@ -224,7 +225,7 @@ def rescaled(attribute: str, *, widest: int = _WIDEST) -> Family:
         def build() -> Shape:
             manner = s.pick("result", (*related, _ANY), usual=4)
             names = (f"{name} of the result" for name in _axis_names(2))
-            return related.get(manner) or tuple(s.size(name, most=widest, empty=False) for name in names)
+            return related.get(manner) or tuple(s.size(name, most=_WIDEST, empty=False) for name in names)
 
         size = s.derived(attribute, build)
         return call(Tensor(leading + sizes), **{attribute: size}).set(result=leading + size)

@@ -2,15 +2,18 @@
 
 A reference that is plain NumPy runs on `Err` unchanged, through NumPy's dispatch. An infinite error means
 "not judged": an honest kernel may overflow there. A NaN or an infinity with no error is certain.
+
+Errors and magnitudes are float64 even where values are longdouble, which has no vector loops or BLAS.
 """
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from opconform.dtypes import Array
+from opconform.dtypes import FLOAT64, Array, DType, Format
 from opconform.errors import UsageError
 from opconform.judge.arithmetic import Arithmetic
 
@@ -32,14 +35,53 @@ def _unsupported(what: str) -> UsageError:
     )
 
 
-class Err(np.lib.mixins.NDArrayOperatorsMixin):
-    __slots__ = ("context", "e", "v")
+def magnitude(v: Array) -> Array:
+    return np.asarray(abs(v if v.dtype == FLOAT64 else v.astype(FLOAT64)))
 
-    def __init__(self, v: Any, e: Any, context: Context) -> None:
+
+def _constant_error(v: Array, compute: Format) -> Array:
+    steps = v / compute.ulp(v)
+    inexact = np.isfinite(v) & (steps != np.rint(steps))
+    return np.where(inexact, compute.u * magnitude(v) + compute.s, 0) if inexact.any() else np.zeros(())
+
+
+@lru_cache(maxsize=1024)
+def _scalar_error(value: float, dtype: DType, compute: Format) -> Array:
+    return _constant_error(np.asarray(value, dtype), compute)
+
+
+class Err(np.lib.mixins.NDArrayOperatorsMixin):
+    """Values `v` and errors `e`. The errors have the shape of the values, or are 0-d."""
+
+    __slots__ = ("_magnitude", "context", "e", "tame", "v")
+
+    def __init__(
+        self, v: Any, e: Any, context: Context, *, tame: bool = False, size: Array | None = None
+    ) -> None:
         self.v: Array = np.asarray(v)
-        e = np.asarray(e)
-        self.e: Array = e if e.shape == self.v.shape else np.broadcast_to(e, self.v.shape)
+        e = np.asarray(e, FLOAT64)
+        self.e: Array = np.broadcast_to(e, self.v.shape) if e.ndim and e.shape != self.v.shape else e
         self.context = context
+        # Every element is known to be finite and judged, which spares the steps their special cases.
+        self.tame = tame
+        self._magnitude = size
+
+    @property
+    def m(self) -> Array:
+        """The magnitudes."""
+        if self._magnitude is None:
+            self._magnitude = magnitude(self.v)
+        return self._magnitude
+
+    @property
+    def errors(self) -> Array:
+        """`e` in the shape of the values."""
+        return self.e if self.e.shape == self.v.shape else np.full(self.v.shape, self.e)
+
+    @property
+    def exact(self) -> bool:
+        """True only if no element has an error."""
+        return not (self.e.ndim or self.e)
 
     def lift(self, other: Any) -> "Err":
         """`other` as an `Err`. A constant errs by one rounding, unless the compute type holds it."""
@@ -47,37 +89,39 @@ class Err(np.lib.mixins.NDArrayOperatorsMixin):
             return other
         v = np.asarray(other)
         if v.dtype.kind == "b":
-            return Err(v, 0.0, self.context)
-        v = v.astype(np.result_type(self.v.dtype, np.float64))
-        f = self.context.arithmetic.compute
-        return Err(v, np.where(np.isfinite(v) & (v % f.ulp(v) != 0), f.u * abs(v) + f.s, 0), self.context)
-
-    def rounded(self, v: Any, e: Any, units: float, *operands: "Err", pole: bool = False) -> "Err":
-        """The result of a step on `operands` that commits `units` roundings of its own.
-
-        With `pole`, a non-finite result of exact operands is the function's true value.
-        """
-        arithmetic = self.context.arithmetic
-        size = abs(v) + e
-        # An exact zero stays exact, as where a mask has removed a term.
-        e = e + units * arithmetic.u * size + arithmetic.compute.tiny * (size > 0)
-        ordinary = size <= arithmetic.max / 4
-        if not ordinary.all():
-            bounded: Any = True
-            exact: Any = pole
-            nan: Any = False
-            infinite: Any = False
-            for x in operands:
-                bounded = bounded & (x.e < np.inf)
-                exact = exact & (x.e == 0)
-                nan = nan | (np.isnan(x.v) & (x.e == 0))
-                infinite = infinite | np.isinf(x.v)
-            certain = ~np.isfinite(v) & (nan | (infinite & bounded) | exact)
-            e = np.where(ordinary, e, np.where(certain, 0, np.inf))
+            return Err(v, 0.0, self.context, tame=True)
+        v = v.astype(np.promote_types(self.v.dtype, FLOAT64))
+        compute = self.context.arithmetic.compute
+        e = _constant_error(v, compute) if v.ndim else _scalar_error(v.item(), v.dtype, compute)
         return Err(v, e, self.context)
 
+    def rounded(
+        self, v: Any, e: Any, units: float, *operands: "Err", pole: bool = False, size: Array | None = None
+    ) -> "Err":
+        """The result of a step on `operands` that commits `units` roundings of its own.
+
+        With `pole`, a non-finite result of exact operands is the function's true value. `size` is the
+        magnitude of `v`, if the caller has it.
+        """
+        arithmetic = self.context.arithmetic
+        size = magnitude(v) if size is None else size
+        reach = np.asarray(size + e)
+        tame = bool(np.maximum.reduce(reach, None, initial=0) <= arithmetic.max / 4)
+        ordinary = tame or reach <= arithmetic.max / 4
+        underflow: Any = arithmetic.compute.tiny
+        if not np.minimum.reduce(reach, None, initial=1) > 0:
+            # An exact zero stays exact, as where a mask has removed a term.
+            underflow = underflow * ((reach > 0) | (v != 0))
+        reach *= units * arithmetic.u
+        reach += e
+        reach += underflow
+        if not tame:
+            reach = np.where(ordinary, reach, np.where(_certain(v, operands, pole), 0, np.inf))
+        return Err(v, reach, self.context, tame=tame, size=size)
+
     def moved(self, function: Callable[[Array], Any]) -> "Err":
-        return Err(function(self.v), function(self.e), self.context)
+        e = self.e if self.exact else function(self.errors)
+        return Err(function(self.v), e, self.context, tame=self.tame)
 
     def step(self, name: str, *args: Any, **kwargs: Any) -> Any:
         """The hook through which the steps that NumPy lacks reach their rules."""
@@ -115,7 +159,8 @@ class Err(np.lib.mixins.NDArrayOperatorsMixin):
         return self.moved(lambda x: x[index])
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        value, self.v, self.e = self.lift(value), self.v.copy(), self.e.astype(self.v.dtype)
+        value, self.v, self.e = self.lift(value), self.v.copy(), self.errors.copy()
+        self.tame, self._magnitude = False, None
         self.v[index], self.e[index] = value.v, value.e
 
     def __len__(self) -> int:
@@ -123,6 +168,25 @@ class Err(np.lib.mixins.NDArrayOperatorsMixin):
 
     def __iter__(self) -> Iterator["Err"]:
         return (self[i] for i in range(len(self)))
+
+
+def _certain(v: Array, operands: tuple[Err, ...], pole: bool) -> Any:
+    """The non-finite results that every honest kernel must give."""
+    special = ~np.isfinite(v)
+    if not special.any():
+        return False
+    bounded: Any = True
+    exact: Any = pole
+    nan: Any = False
+    infinite: Any = False
+    for x in operands:
+        if pole:
+            exact = exact & (x.e == 0)
+        if not x.tame:
+            bounded = bounded & (x.e < np.inf)
+            nan = nan | (np.isnan(x.v) & (x.e == 0))
+            infinite = infinite | np.isinf(x.v)
+    return special & (nan | (infinite & bounded) | exact)
 
 
 def lifted(*values: Any) -> list[Err]:

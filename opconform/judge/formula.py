@@ -12,7 +12,7 @@ from opconform.errors import UsageError
 from opconform.judge import reductions  # noqa: F401 (registers its rules)
 from opconform.judge.arithmetic import Arithmetic
 from opconform.judge.err import Context, Err
-from opconform.judge.expected import Expected, at_indices
+from opconform.judge.expected import Expected
 from opconform.judge.propagation import function_units
 from opconform.judge.rule import Outputs, Reference, Rule, evaluate, outputs, wide_expected, widen
 
@@ -37,10 +37,10 @@ def _expect(reference: Reference, case: Case, arithmetic: Arithmetic, *, regroup
         if not isinstance(result, Err):
             return wide_expected(result, case)
         # The last roundings admit equivalent algebra.
-        e = result.rounded(result.v, result.e, function_units(result), result).e
-        expected = wide_expected(result.v, case)
-        expected.allowance = at_indices(e + arithmetic.compute.tiny, e.shape)
-        if (unjudged := ~(e < np.inf)).any():
+        result = result.rounded(result.v, result.e, function_units(result), result, size=result.m)
+        expected, e = wide_expected(result.v, case), result.e.ravel()
+        expected.allowance = lambda at: e[at] + arithmetic.compute.tiny
+        if not result.tame and (unjudged := ~(result.e < np.inf)).any():
             expected.ignore(unjudged)
         if regrouped:
             expected.admits.append(partial(_non_finite, case, arithmetic.max, result.v))
@@ -58,7 +58,7 @@ def composite(*, regrouped: bool = False) -> Rule:
     description = "The error that the reference's formula carries through its steps."
     if regrouped:
         description += (
-            " With an infinite input, any non-finite result stands for any other. Overflow is not judged where the "
-            "product of the inputs' largest magnitudes passes the root of the compute type's maximum."
+            " With an infinite input, any non-finite result stands for any other. Overflow is not judged "
+            "where the product of the inputs' largest magnitudes passes the root of the compute type's maximum."
         )
     return Rule(description, partial(_expect, regrouped=regrouped))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from opconform.dtypes import Array
-from opconform.judge.err import RULES, Err, lifted
+from opconform.judge.err import RULES, Err, lifted, magnitude
 from opconform.reference import steps
 
 
@@ -27,18 +27,22 @@ def _number(a: Err) -> Array:
     return a.v * 1.0 if a.v.dtype.kind == "b" else a.v
 
 
+def _both(a: Err, b: Err) -> Array:
+    return b.e if a.exact else a.e if b.exact else a.e + b.e
+
+
 @rule("add")
 def _add(a: Err, b: Err) -> Err:
-    return a.rounded(_number(a) + b.v, a.e + b.e, 1, a, b)
+    return a.rounded(_number(a) + b.v, _both(a, b), 1, a, b)
 
 
 @rule("subtract")
 def _subtract(a: Err, b: Err) -> Err:
-    return a.rounded(_number(a) - b.v, a.e + b.e, 1, a, b)
+    return a.rounded(_number(a) - b.v, _both(a, b), 1, a, b)
 
 
 def _unsure_of_sign(a: Err) -> Array:
-    return np.asarray((a.e > 0) & (abs(a.v) <= a.e))
+    return np.asarray((a.e > 0) & (a.m <= a.e))
 
 
 def _unless(result: Err, mask: Array) -> Err:
@@ -47,9 +51,12 @@ def _unless(result: Err, mask: Array) -> Err:
 
 @rule("multiply")
 def _multiply(a: Err, b: Err) -> Err:
-    v = _number(a) * b.v
-    result = a.rounded(v, abs(a.v) * b.e + (abs(b.v) + b.e) * a.e, 1, a, b)
-    if np.isfinite(v).all():
+    if a.exact or b.exact:
+        e = 0.0 if a.exact and b.exact else a.m * b.e if a.exact else b.m * a.e
+    else:
+        e = a.m * b.e + (b.m + b.e) * a.e
+    result = a.rounded(_number(a) * b.v, e, 1, a, b)
+    if result.tame or not np.isinf(result.v).any():
         return result
     return _unless(result, (np.isinf(a.v) & _unsure_of_sign(b)) | (np.isinf(b.v) & _unsure_of_sign(a)))
 
@@ -57,22 +64,28 @@ def _multiply(a: Err, b: Err) -> Err:
 @rule("divide", "true_divide")
 def _divide(a: Err, b: Err) -> Err:
     v = _number(a) / b.v
-    room = abs(b.v) - b.e
+    size, room = magnitude(v), b.m - b.e
+    e = (a.e if b.exact else a.e + size * b.e) / room
+    if not (room > 0).all():
+        e = np.where(room > 0, e, np.inf)
     # Four roundings admit a multiplication by the reciprocal.
-    result = a.rounded(v, np.where(room > 0, (a.e + abs(v) * b.e) / room, np.inf), 4, a, b, pole=True)
-    return result if np.isfinite(v).all() else _unless(result, np.isinf(a.v) & _unsure_of_sign(b))
+    result = a.rounded(v, e, 4, a, b, pole=True, size=size)
+    return result if result.tame else _unless(result, np.isinf(a.v) & _unsure_of_sign(b))
 
 
 @rule("fuzz")
 def _fuzz(a: Err) -> Err:
-    return a.rounded(a.v, a.e, 2, a)
+    return a.rounded(a.v, a.e, 2, a, size=a.m)
 
 
 @rule("store")
 def _store(a: Err) -> Err:
     io = a.context.arithmetic.io
-    e = a.e + io.u * (abs(a.v) + a.e) + a.v.dtype.type(io.s) / 2
-    return Err(a.v, np.where(np.isfinite(a.v), np.where(abs(a.v) + e <= io.max, e, np.inf), a.e), a.context)
+    # float64 cannot hold half of its own least subnormal.
+    e = a.e + io.u * (a.m + a.e) + (io.s / 2 or io.tiny)
+    if (fits := a.m + e <= io.max).all():
+        return Err(a.v, e, a.context, tame=a.tame, size=a.m)
+    return Err(a.v, np.where(np.isfinite(a.v), np.where(fits, e, np.inf), a.e), a.context)
 
 
 @rule("between")
@@ -80,6 +93,17 @@ def _between(a: Any, b: Any) -> Err:
     a, b = lifted(a, b)
     gap = np.where(a.v == b.v, 0, abs(a.v - b.v) / 2)
     return Err((a.v + b.v) / 2, np.maximum(a.e, b.e) + np.where(np.isnan(gap), 0, gap), a.context)
+
+
+def _carried(name: str, f: Callable[[Array], Array], a: Err, v: Array, low: float, high: float) -> Any:
+    """How far `f` moves from `v` within the error of `a`."""
+    if a.exact or not (worst := a.e.max(initial=0)):
+        return 0.0
+    if name == "exp" and worst <= 1:
+        return magnitude(v) * np.expm1(a.e)
+    e = np.maximum(abs(f(np.minimum(a.v + a.e, high)) - v), abs(f(np.maximum(a.v - a.e, low)) - v))
+    # An operand that may have overflowed may be NaN, whatever the function's range.
+    return e if worst < np.inf else np.where(a.e == np.inf, np.inf, e)
 
 
 def _monotone(
@@ -91,20 +115,18 @@ def _monotone(
     high: float = np.inf,
 ) -> Err:
     arithmetic = a.context.arithmetic
-    far_below = a.v < -arithmetic.max / 4
     exponential = name in ("exp", "exp2", "sigmoid", "expit", "softplus")
     if exponential:
         a = _fuzz(a)
+        if not a.tame:
+            # Far below zero the result is zero, overflow or not. But an overflow plus -inf may be NaN.
+            far_below = (a.v < -arithmetic.max / 4) & (a.v > -np.inf)
+            a = Err(a.v, np.where(far_below, 0, a.e), a.context)
     v = f(a.v)
-    e: Any = 0.0
-    if a.e.any():
-        e = np.maximum(abs(f(np.minimum(a.v + a.e, high)) - v), abs(f(np.maximum(a.v - a.e, low)) - v))
-        # An operand that may have overflowed may be NaN, whatever the function's range.
-        e = np.where(a.e == np.inf, np.inf, e)
-    if exponential:
-        e = np.where(far_below, 0, e)
+    e = _carried(name, f, a, v, low, high)
     e = e + arithmetic.slack(name, a.v, v) if arithmetic.profile else e
-    return a.rounded(v, e, function_units(a, units) if units else 0, a, pole=np.isfinite(low))
+    e = np.asarray(e, np.float64)
+    return a.rounded(v, e, function_units(a, units) if units else 0, a, pole=low > -np.inf)
 
 
 _DOMAINS = {
@@ -128,10 +150,10 @@ RULES.update(
     expit=partial(_monotone, "sigmoid", steps.sigmoid),
     softplus=partial(_monotone, "softplus", steps.softplus),
     rsqrt=partial(_monotone, "rsqrt", steps.rsqrt, low=0),
-    negative=lambda a: Err(-a.v, a.e, a.context),
+    negative=lambda a: Err(-a.v, a.e, a.context, tame=a.tame),
     positive=lambda a: a,
     conjugate=lambda a: a,
-    absolute=lambda a: Err(abs(a.v), a.e, a.context),
+    absolute=lambda a: Err(abs(a.v), a.e, a.context, tame=a.tame),
     square=lambda a: a * a,
     reciprocal=lambda a: 1 / a,
     sin=lambda a: a.rounded(np.sin(a.v), a.e, function_units(a), a),
@@ -189,10 +211,10 @@ for _name in ("isnan", "isinf", "isfinite", "signbit", "shape", "ndim", "size", 
 def _where(condition: Any, a: Any, b: Any) -> Err:
     condition, a, b = lifted(condition, a, b)
     e = np.where(condition.v, a.e, b.e)
-    if condition.e.any():
+    if doubtful := condition.e.any():
         either = np.maximum(a.e, b.e) + abs(a.v - b.v)
         e = np.where(condition.e > 0, np.where(np.isnan(either), np.inf, either), e)
-    return Err(np.where(condition.v, a.v, b.v), e, a.context)
+    return Err(np.where(condition.v, a.v, b.v), e, a.context, tame=not doubtful and a.tame and b.tame)
 
 
 @rule("clip")
@@ -202,15 +224,15 @@ def _clip(a: Any, low: Any = None, high: Any = None) -> Any:
 
 
 def _moved(f: Callable[..., Any], a: Err, *args: Any, **kwargs: Any) -> Any:
-    v, e = f(a.v, *args, **kwargs), f(a.e, *args, **kwargs)
+    v, e = f(a.v, *args, **kwargs), f(a.errors, *args, **kwargs)
     if isinstance(v, list | tuple):
         return [Err(*pair, a.context) for pair in zip(v, e, strict=True)]
-    return Err(v, e, a.context)
+    return Err(v, e, a.context, tame=a.tame)
 
 
 def _joined(f: Callable[..., Array], arrays: Any, *args: Any, **kwargs: Any) -> Err:
     parts = lifted(*arrays)
-    v, e = ([getattr(part, name) for part in parts] for name in "ve")
+    v, e = ([getattr(part, name) for part in parts] for name in ("v", "errors"))
     return Err(f(v, *args, **kwargs), f(e, *args, **kwargs), parts[0].context)
 
 
@@ -227,6 +249,6 @@ RULES.update(
     ones_like=lambda a, **kwargs: a.lift(np.ones_like(a.v)),
     full_like=lambda a, value, **kwargs: a.lift(np.full_like(a.v, value)),
     pad=lambda a, width, mode="constant", **kwargs: Err(
-        np.pad(a.v, width, mode, **kwargs), np.pad(a.e, width, mode), a.context
+        np.pad(a.v, width, mode, **kwargs), np.pad(a.errors, width, mode), a.context
     ),
 )

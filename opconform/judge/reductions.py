@@ -2,28 +2,32 @@
 
 from collections.abc import Callable
 from functools import partial
+from math import prod
 from typing import Any
 
 import numpy as np
 
 from opconform.dtypes import Array
-from opconform.judge.err import RULES, Err, lifted
+from opconform.judge.err import RULES, Err, lifted, magnitude
 from opconform.judge.propagation import rule
 
 
 def _size(a: Err) -> Array:
     """The largest magnitude that a kernel may hold. Non-finite and unbounded elements count as zero."""
-    size = abs(a.v) + a.e
-    finite = np.isfinite(size)
-    return np.asarray(size if finite.all() else np.where(finite, size, 0))
+    size = a.m if a.exact else a.m + a.e
+    return np.asarray(size if a.tame or (finite := np.isfinite(size)).all() else np.where(finite, size, 0))
 
 
 def _bounded(a: Err) -> Array:
-    return np.where(a.e < np.inf, a.e, 0)
+    return a.errors if a.tame else np.where(a.e < np.inf, a.errors, 0)
+
+
+def _is_bounded(a: Err) -> bool:
+    return a.tame or bool(np.isfinite(a.e).all())
 
 
 def _accumulated(
-    a: Err, v: Array, carried: Array, n: Any, total: Array, squares: Callable[[], Array], *, products: bool
+    a: Err, v: Array, carried: Any, n: Any, total: Array, squares: Callable[[], Array], *, products: bool
 ) -> Array:
     arithmetic = a.context.arithmetic
     e = arithmetic.bound(n, np.asarray(total), products=products)
@@ -31,7 +35,7 @@ def _accumulated(
         # Terms made from narrow inputs take few distinct values, and equal terms round alike. That bias
         # grows with n, not with its root.
         repeats = (1 + np.sqrt(n * arithmetic.io.u) / 4) ** 2
-        e = np.fmin(e, arithmetic.typical(n * repeats, squares(), v, products=products))
+        e = np.fmin(e, arithmetic.typical(n * repeats, squares(), magnitude(v), products=products))
     return np.where(total <= arithmetic.max / 4, carried + e, np.inf)
 
 
@@ -52,22 +56,24 @@ def _summed(f: Callable[[Array], Array], a: Err, n: Any = None) -> Err:
     v, size = f(values), _size(a)
     n = f(np.ones(a.shape)) if n is None else n
     total = f(size)
-    e = _accumulated(a, v, f(_bounded(a)), n, total, lambda: f(size * size), products=False)
+    carried = 0.0 if a.exact else f(_bounded(a))
+    e = _accumulated(a, v, carried, n, total, lambda: f(size * size), products=False)
     # A sum of exact zeros is exact.
     e = np.where(total == 0, 0, e)
-    if np.isfinite(v).all() and np.isfinite(a.e).all():
+    if a.tame or (np.isfinite(v).all() and _is_bounded(a)):
         return a.rounded(v, e, 1)
-    return _finished(a, v, e, f(a.e == np.inf) > 0, f(_certain_nan(a)) > 0)
+    return _finished(a, v, e, f(1.0 * (a.errors == np.inf)) > 0, f(1.0 * _certain_nan(a)) > 0)
 
 
 def _count(a: Err, axis: Any) -> int:
-    axes = range(a.ndim) if axis is None else np.lib.array_utils.normalize_axis_tuple(axis, a.ndim)
-    return int(np.prod([a.shape[i] for i in axes]))
+    shape = a.v.shape
+    axes = range(len(shape)) if axis is None else np.lib.array_utils.normalize_axis_tuple(axis, len(shape))
+    return prod(shape[i] for i in axes)
 
 
 @rule("sum")
 def _sum(a: Err, axis: Any = None, dtype: Any = None, keepdims: bool = False) -> Err:
-    return _summed(lambda x: np.sum(x, axis=axis, keepdims=keepdims), a, _count(a, axis))
+    return _summed(partial(np.add.reduce, axis=axis, keepdims=keepdims), a, _count(a, axis))
 
 
 @rule("cumsum", "cumulative_sum")
@@ -99,21 +105,21 @@ def _bilinear(f: Callable[[Array, Array], Array], left: Any, right: Any) -> Err:
     """`f` adds up products of its arguments' elements."""
     a, b = lifted(left, right)
     v, size_a, size_b = f(a.v, b.v), _size(a), _size(b)
-    n = f(np.ones(a.shape), np.ones(b.shape))
+    n = a.v.shape[-1] if f is np.matmul else f(np.ones(a.shape), np.ones(b.shape))
     carried = n * a.context.arithmetic.compute.tiny
-    if a.e.any():
+    if not a.exact:
         carried = carried + f(_bounded(a), size_b)
-    if b.e.any():
+    if not b.exact:
         carried = carried + f(size_a, _bounded(b))
     e = _accumulated(a, v, carried, n, f(size_a, size_b), lambda: f(size_a**2, size_b**2), products=True)
-    if np.isfinite(v).all() and np.isfinite(a.e).all() and np.isfinite(b.e).all():
+    if np.isfinite(v).all() and _is_bounded(a) and _is_bounded(b):
         return a.rounded(v, e, 1)
 
     def meet(in_a: Any, in_b: Any) -> Array:
         return np.asarray(f(np.broadcast_to(in_a * 1.0, a.shape), np.broadcast_to(in_b * 1.0, b.shape)) > 0)
 
     # A factor that may be zero may be skipped, and with it the NaN or the infinity that it meets.
-    maybe_a, maybe_b = ((abs(x.v) <= x.e) & (x.e > 0) for x in (a, b))
+    maybe_a, maybe_b = ((x.m <= x.e) & (x.e > 0) for x in (a, b))
     skipped = meet(maybe_a, ~np.isfinite(b.v)) | meet(~np.isfinite(a.v), maybe_b)
     unbounded = skipped | meet(a.e == np.inf, True) | meet(True, b.e == np.inf)
     return _finished(a, v, e, unbounded, meet(_certain_nan(a), ~maybe_b) | meet(~maybe_a, _certain_nan(b)))
@@ -132,7 +138,7 @@ RULES["tensordot"] = lambda a, b, axes=2: _bilinear(partial(np.tensordot, axes=a
 
 
 def _extreme(f: Callable[..., Array], a: Err, axis: Any = None, keepdims: bool = False, **kwargs: Any) -> Err:
-    e = np.max(a.e, axis=axis, keepdims=keepdims, initial=0)
+    e = np.max(a.errors, axis=axis, keepdims=keepdims, initial=0)
     v = f(a.v, axis=axis, keepdims=keepdims, **kwargs)
     return Err(v, np.where(np.isfinite(v) | (e == np.inf), e, 0), a.context)
 
@@ -144,5 +150,7 @@ RULES.update({name: partial(_extreme, getattr(np, name)) for name in ("max", "mi
 def _shift(a: Err, axis: Any) -> Err:
     """Any shift is neutral, so it has no error. An infinite one leaves the row undefined."""
     v = np.max(a.v, axis=axis, keepdims=True, initial=-np.inf)
+    if a.tame and a.v.size:
+        return Err(v, 0.0, a.context, tame=True)
     doubtful = np.any(np.isnan(a.v) & (a.e > 0), axis=axis, keepdims=True)
     return Err(v, np.where(np.isinf(v) | doubtful, np.inf, 0), a.context)
