@@ -124,12 +124,20 @@ def selection(s: Source) -> Draft:
     return call(_condition(condition, share), Tensor(x1), Tensor(x2)).set(elementwise=True, promotes=True)
 
 
-def _beside_midpoints(p: int, x: Array) -> Array:
-    """Moves a quarter of the long integers next to a midpoint of `p`-bit floats, which two roundings miss."""
-    spare = np.maximum(np.frexp(x.astype(np.float64))[1] - p - 1, 0).astype(x.dtype)
-    midpoint = (x >> spare | 1) << spare
-    moved = np.where(x % 8 == 3, midpoint + 1, np.where(x % 8 == 5, midpoint - 1, x))
-    return np.where(spare > 2, moved, x)
+def _beside_midpoints(target: dt.Format, x: Array) -> Array:
+    """Moves a quarter of the values next to a midpoint of the target's, where rounding twice goes wrong."""
+    step = target.ulp(x.astype(np.float64))
+    if x.dtype.kind == "f":
+        centres = np.asarray((np.floor(x / step) + 0.5) * step, x.dtype)
+        bits, midpoints = (np.asarray(one).view(f"u{x.itemsize}") for one in (x, centres))
+        movable = x != 0
+    else:
+        # float64 cannot hold its own midpoints, so an integer's are made of its bits.
+        spare = np.maximum(np.log2(step) - 1, 0).astype(x.dtype)
+        bits, midpoints, movable = x, (x >> spare | 1) << spare, spare > 2
+    # The low bits choose, so boundary values stay, and so does a value that has been moved.
+    moved = np.where(bits % 8 == 3, midpoints + 1, np.where(bits % 8 == 5, midpoints - 1, bits))
+    return np.where(movable, moved.view(x.dtype), x)
 
 
 _TARGETS = ("float32", "float64", "float16", "int32", "int64", "bool", "bfloat16", *dt.INTEGERS, *dt.COMPLEX)
@@ -142,8 +150,10 @@ def casts(s: Source) -> Draft:
     if name not in allowed:
         s.reject()
     x, target = Tensor(any_shape(s)), np.dtype(name)
-    if s.dtype.kind in "iu" and dt.is_inexact(target) and s.aspect == "extremes":
-        x = x._replace(adjust=partial(_beside_midpoints, dt.format_of(target).p))
+    if dt.is_inexact(target) and s.aspect in ("precision", "extremes"):
+        narrows = s.dtype.kind == "f" and dt.real_part(target).itemsize < s.dtype.itemsize
+        if narrows or s.dtype.kind in "iu":
+            x = x._replace(adjust=partial(_beside_midpoints, dt.format_of(target)))
     if target.kind == "u":
         x = x._replace(domain=np.abs)
     return call(x, dtype=name).set(elementwise=True)

@@ -1,4 +1,4 @@
-"""Faults that only the elementwise operators' own families and rules can find, and readings that are right."""
+"""Faults that the elementwise operators' own families and rules must find, and readings that must pass."""
 
 import numpy as np
 import pytest
@@ -9,7 +9,7 @@ from opconform import names
 
 def verdict(op, kernel, dtype, aspect):
     others = [
-        name for name in names.VALUE_ASPECTS + ("layout", "large", "state", "broadcast") if name != aspect
+        name for name in (*names.VALUE_ASPECTS, "layout", "large", "state", "broadcast") if name != aspect
     ]
     opconform.check(op, kernel, dtypes=[dtype], without=others)
 
@@ -26,6 +26,10 @@ def cast_through(middle):
         return (x.astype(middle) if np.dtype(dtype).itemsize < np.dtype(middle).itemsize else x).astype(dtype)
 
     return kernel
+
+
+def root_for_a_lone_half(x1, x2):
+    return np.sqrt(x1) if x2.shape == () and x2 == 0.5 else opconform.reference.pow(x1, x2)
 
 
 def clip_into_a_copy(x, *, min, max):
@@ -57,21 +61,31 @@ def relu_grad(at_zero):
 
 WRONG = {
     "power through a double": ("pow", lambda a, b: np.float_power(a, b).astype(a.dtype), "int64", "extremes"),
-    "root for a lone half": ("pow", lambda a, b: np.sqrt(a) if b.shape == () and b == 0.5 else np.power(a, b + 0 * a), "float64", "zeros"),
+    "root for a lone half": ("pow", root_for_a_lone_half, "float64", "zeros"),
     "truncating division": ("floor_divide", lambda a, b: (a - np.fmod(a, b)) // b, "int16", "values"),
     "truncating float division": ("floor_divide", lambda a, b: np.trunc(a / b), "float16", "values"),
     "fmod by its quotient": ("fmod", lambda a, b: a - b * np.trunc(a / b), "float64", "extremes"),
-    "logical shift": ("bitwise_right_shift", lambda a, b: (a.view("u1") >> b.view("u1")).view("i1"), "int8", "values"),
+    "logical shift": (
+        "bitwise_right_shift",
+        lambda a, b: (a.view("u1") >> b.view("u1")).view("i1"),
+        "int8",
+        "values",
+    ),
     "count of five bits": ("bitwise_left_shift", lambda a, b: a << (b & 31), "int64", "values"),
     "cast through a single": ("astype", cast_through(np.float32), "float64", "precision"),
     "bounds that do not widen": ("clip", clip_into_a_copy, "int8", "broadcast"),
-    "halves away from zero": ("round", lambda x: np.copysign(np.floor(abs(x) + 0.5), x), "float64", "precision"),
+    "halves away from zero": (
+        "round",
+        lambda x: np.copysign(np.floor(abs(x) + 0.5), x),
+        "float64",
+        "precision",
+    ),
     "one side of the cut": ("sqrt", lambda z: np.sqrt(z + 0), "complex64", "zeros"),
     "finite at a pole": ("log", lambda z: np.log(np.where(z == 0, 1, z)), "complex64", "zeros"),
     "erfc that cancels": ("erfc", lambda x: 1 - opconform.reference.erf(x), "float64", "precision"),
     "too steep at a kink": ("relu.grad", relu_grad(2), "float16", "values"),
     "a tie counted twice": ("maximum.grad", maximum_grad(1, 1), "float16", "values"),
-}  # fmt: skip
+}
 RIGHT = {
     "Python's floor division": ("floor_divide", np.floor_divide, "float64", "extremes"),
     "the same at infinities": ("floor_divide", np.floor_divide, "float16", "inf"),
@@ -106,6 +120,4 @@ def test_the_lowest_integer_meets_minus_one_in_remainder_alone():
     with pytest.raises(AssertionError, match="traps") as failure:
         opconform.check("remainder", trapping_remainder, dtypes=["int64"])
     assert "of its own" not in str(failure.value)
-    opconform.check(
-        "floor_divide", lambda a, b: (a - trapping_remainder(a, b)) * 0 + a // b, dtypes=["int64"]
-    )
+    opconform.check("floor_divide", lambda a, b: trapping_remainder(a, b) * 0 + a // b, dtypes=["int64"])
