@@ -43,7 +43,7 @@ def double(x: Array) -> Array:
 
 
 def adjoint(x: Array) -> Array:
-    return x.mT.conj()
+    return np.asarray(x.mT.conj())
 
 
 def _order(x: Array) -> int:

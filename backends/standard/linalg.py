@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from opconform.backends.standard.table import direct, standard
+from opconform.backends.standard.table import Claims, direct, standard
 
 _FACTORS = ("cholesky", "eig", "eigh", "eigvals", "eigvalsh", "qr", "svd", "svdvals")
 _FUNCTIONS = ("det", "inv", "matrix_norm", "matrix_rank", "pinv", "slogdet", "solve")
@@ -12,7 +12,7 @@ direct(*(f"linalg.{name}" for name in (*_FACTORS, *_FUNCTIONS, "diagonal", "oute
 direct("linalg.trace", claims=[{"dtypes": ["float16"], "profile": "half_accumulator"}, {}])
 
 # Float16 products, powers and sums are each stored in a float16 array.
-_IN_HALF = [{"dtypes": ["float16"], "profile": ["half_accumulator", "stepwise_half"]}, {}]
+_IN_HALF: Claims = [{"dtypes": ["float16"], "profile": ["half_accumulator", "stepwise_half"]}, {}]
 direct("linalg.cross", "linalg.vector_norm", claims=_IN_HALF)
 
 

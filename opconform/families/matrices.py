@@ -85,9 +85,10 @@ def powers(s: Source) -> Draft:
     return call(*matrices("invertible" if n < 0 else "any")(s).tensors, n=n)
 
 
-def _plain(s: Source, *, empty: bool = True) -> Tensor:
+def _plain(s: Source, *, empty: bool = True, square: bool = False) -> Tensor:
     batch = leading(s, s.rank(RANKS, usual=3) - 2)
-    return Tensor((*batch, s.size("number of rows", empty=empty), s.size("number of columns", empty=empty)))
+    names = ("order", "order") if square else ("number of rows", "number of columns")
+    return Tensor((*batch, *(s.size(name, empty=empty) for name in names)))
 
 
 def normed_matrices(s: Source) -> Draft:
@@ -111,9 +112,7 @@ def normed_vectors(s: Source) -> Draft:
 
 def diagonals(s: Source) -> Draft:
     """Matrices and an `offset`, which may lie outside them."""
-    x = _plain(s)
-    if s.pick("shape", ("any", "square"), usual=0) == "square":
-        x = Tensor((*x.shape[:-2], x.shape[-1], x.shape[-1]))
+    x = _plain(s, square=s.pick("shape", ("any", "square")) == "square")
     return call(x, offset=s.attr("offset", (0, 1, -1, 2, -3, 40, -40)))
 
 
