@@ -1,6 +1,7 @@
 """Normalisations and their gradients."""
 
 from math import prod
+from typing import Any
 
 import numpy as np
 
@@ -23,8 +24,8 @@ Axes = int | tuple[int, ...]
 Gradients = Array | tuple[Array, ...]
 
 
-def _mean(x: Array, axes: Axes) -> Array:
-    return np.mean(x, axis=axes, keepdims=True)  # type: ignore[no-any-return]
+def _mean(x: Array, axes: Axes) -> Any:
+    return np.mean(x, axis=axes, keepdims=True)
 
 
 def _normalized(x: Array, axes: Axes, epsilon: float, *, centred: bool = True) -> tuple[Array, Array]:
@@ -34,7 +35,7 @@ def _normalized(x: Array, axes: Axes, epsilon: float, *, centred: bool = True) -
     return d * factor, factor
 
 
-def _normalized_grad(g: Array, y: Array, factor: Array, axes: Axes, *, centred: bool = True) -> Array:
+def _normalized_grad(g: Array, y: Array, factor: Array, axes: Axes, *, centred: bool = True) -> Any:
     along = y * _mean(g * y, axes)
     return factor * (g - _mean(g, axes) - along if centred else g - along)
 
@@ -163,19 +164,19 @@ def group_norm_grad(
     return _with_affine_grads(dx.reshape(x.shape), dy, y.reshape(x.shape), 1, weight, bias)
 
 
-def _length(x: Array, axis: int) -> Array:
-    return np.sqrt(np.sum(x * x, axis=axis, keepdims=True))  # type: ignore[no-any-return]
+def _length(x: Array, axis: int) -> Any:
+    return np.sqrt(np.sum(x * x, axis=axis, keepdims=True))
 
 
-def l2_normalize(x: Array, *, axis: int = -1, epsilon: float = 1e-12) -> Array:
+def l2_normalize(x: Array, *, axis: int = -1, epsilon: float = 1e-12) -> Any:
     """`x / max(sqrt(sum(x * x)), epsilon)` along `axis`. Epsilon bounds the norm, not its square."""
-    return x / np.maximum(_length(x, axis), epsilon)  # type: ignore[no-any-return]
+    return x / np.maximum(_length(x, axis), epsilon)
 
 
-def l2_normalize_grad(dy: Array, x: Array, *, axis: int = -1, epsilon: float = 1e-12) -> Array:
+def l2_normalize_grad(dy: Array, x: Array, *, axis: int = -1, epsilon: float = 1e-12) -> Any:
     """The part of `dy` that is orthogonal to `x`, over the norm. Below epsilon, `dy / epsilon`."""
     length = _length(x, axis)
     divisor = np.maximum(length, epsilon)
     y = x / divisor
     along = y * np.sum(dy * y, axis=axis, keepdims=True)
-    return (dy - np.where(length < epsilon, 0, along)) / divisor  # type: ignore[no-any-return]
+    return (dy - np.where(length < epsilon, 0, along)) / divisor

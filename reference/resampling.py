@@ -11,7 +11,7 @@ __all__ = ["resize", "resize_grad"]
 
 
 class Taps(NamedTuple):
-    """Along one axis of `size` cells, output i is the sum of `weights[:, i]` times the cells `cells[:, i]`."""
+    """Along an axis of `size` cells, output i is the sum of `weights[:, i]` times the cells `cells[:, i]`."""
 
     size: int
     cells: Array

@@ -1,5 +1,7 @@
 """Attention and rotary embeddings, and their gradients. Tensors are (batch, heads, length, width)."""
 
+from typing import Any
+
 import numpy as np
 
 from opconform.reference.steps import Array, fuzz, shift, store
@@ -53,7 +55,7 @@ def attention(
     `causal`, query i also sees only keys 0 to i. Each run of `groups` query heads shares one key head.
     """
     k, v = _shared(q, k, v, groups)
-    return _probabilities(q, k, visible(q, k, mask, causal), _scale(q, scale)) @ v  # type: ignore[no-any-return]
+    return _probabilities(q, k, visible(q, k, mask, causal), _scale(q, scale)) @ v
 
 
 def attention_grad(
@@ -76,10 +78,10 @@ def attention_grad(
     centre = np.sum(dy * store(p @ v), axis=-1, keepdims=True)
     dscores = store(p * (dy @ v.mT - centre))
 
-    def of_group(each: Array) -> Array:
+    def of_group(each: Array) -> Any:
         if groups == 1:
             return each
-        return np.sum(store(each).reshape(len(each), heads, groups, *each.shape[2:]), axis=2)  # type: ignore[no-any-return]
+        return np.sum(store(each).reshape(len(each), heads, groups, *each.shape[2:]), axis=2)
 
     return dscores @ k * factor, of_group(dscores.mT @ q * factor), of_group(p.mT @ dy)
 

@@ -39,7 +39,7 @@ def _hidden_from_grad(dy: Array, q: Array, k: Array, v: Array, **attrs: Any) -> 
     of_queries, of_keys = (
         ~(np.isfinite(a).all(axis=(2, 3)) & np.isfinite(b).all(axis=(2, 3))) for a, b in ((dy, q), (k, v))
     )
-    heads = (of_keys | of_queries.reshape(*of_keys.shape, groups).any(axis=-1))[..., None, None]
+    heads = np.asarray(of_keys | of_queries.reshape(*of_keys.shape, groups).any(axis=-1))[..., None, None]
     return np.repeat(heads, groups, axis=1), heads, heads
 
 

@@ -59,6 +59,7 @@ def composite(*, regrouped: bool = False) -> Rule:
     if regrouped:
         description += (
             " With an infinite input, any non-finite result stands for any other. Overflow is not judged "
-            "where the product of the inputs' largest magnitudes passes the root of the compute type's maximum."
+            "where the product of the inputs' largest magnitudes passes the root of the compute type's "
+            "maximum."
         )
     return Rule(description, partial(_expect, regrouped=regrouped))
