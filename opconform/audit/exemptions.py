@@ -1,13 +1,12 @@
 """Where a kernel that returns zeros, errs in its last element or ignores an attribute is in fact right."""
 
-from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from opconform import dtypes as dt
 
 
 class Exemption(NamedTuple):
-    # Names or globs, separated by spaces.
+    # Separated by spaces.
     ops: str
     fault: str
     reason: str
@@ -16,15 +15,14 @@ class Exemption(NamedTuple):
 
 EXEMPTIONS = (
     Exemption("sort argsort", "ignores stable", "A stable sort is right whether or not one was asked for."),
+    Exemption(
+        "sign.grad ceil.grad floor.grad trunc.grad round.grad",
+        "returns zeros",
+        "The function is piecewise constant, so its gradient is zero.",
+    ),
 )
 
 
 def exemption(op: str, dtype: str, fault: str) -> str | None:
-    for entry in EXEMPTIONS:
-        if (
-            entry.fault == fault
-            and dtype in entry.dtypes
-            and any(fnmatchcase(op, o) for o in entry.ops.split())
-        ):
-            return entry.reason
-    return None
+    fitting = (e for e in EXEMPTIONS if e.fault == fault and dtype in e.dtypes and op in e.ops.split())
+    return next((entry.reason for entry in fitting), None)

@@ -95,7 +95,7 @@ def _empties() -> Iterator[Fault]:
         return [np.empty(y.shape, y.dtype) for y in call.answer.results]
 
     yield empty("never writes the output", unwritten, harms=_has_output)
-    yield empty("returns zeros", writes(np.zeros_like, "biufc"))
+    yield empty("returns zeros for an empty input", writes(np.zeros_like, "biufc"))
     yield empty("loses the shape of an empty output", writes(lambda y: y if y.size else y.ravel(), "biufc"))
 
 

@@ -216,11 +216,15 @@ def combinations(aspect: str) -> Paint:
     return paint
 
 
+def shared(c: Canvas) -> Array:
+    """The same values for every operand."""
+    return Canvas(c.tensor, c.dtype, c.seed, c.salt, 0, 1).draw("wide")
+
+
 def nearly_equal(c: Canvas) -> Array:
     """Operands that agree in their leading bits, or in all of them."""
-    shared = Canvas(c.tensor, c.dtype, c.seed, c.salt, 0, 1).draw("wide")
     step = 2 * dt.format_of(c.dtype).u * c.draw("ties", anywhere=True).real.astype(np.float64)
-    return np.asarray(shared * (1 + step), c.dtype)
+    return np.asarray(shared(c) * (1 + step), c.dtype)
 
 
 def raw(value: float) -> Paint:

@@ -16,7 +16,8 @@ TABLE_ROWS = 2**13
 
 
 def _both_signs(*values: float) -> list[float]:
-    return [sign * value for value in values for sign in (1, -1)]
+    # A product with -1 would leave the sign of NaN as it is.
+    return [signed for value in values for signed in (value, -value)]
 
 
 def own_values(aspect: str, dtype: DType) -> list[Any]:
