@@ -9,16 +9,14 @@ from opconform.reference.steps import Array
 def argsort(x: Array, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Array:
     """The indices that sort `x`. With `stable`, equal values keep their order, when descending too."""
     rows = comparable(np.moveaxis(x, axis, -1))
-    if descending:
-        return np.moveaxis(rows.shape[-1] - 1 - np.lexsort([rows[..., ::-1]])[..., ::-1], -1, axis)
-    return np.moveaxis(np.lexsort([rows]), -1, axis)
+    order: Array = np.lexsort([rows[..., ::-1] if descending else rows])
+    return np.moveaxis(rows.shape[-1] - 1 - order[..., ::-1] if descending else order, -1, axis)
 
 
 def sort(x: Array, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Array:
     """The values in order along `axis`."""
-    wide = comparable(x).astype(
-        np.promote_types(comparable(x).dtype, np.float64) if x.itemsize < 8 else x.dtype
-    )
+    # NumPy has a separate sort for each width, so this is never the one that a narrower kernel calls.
+    wide = x.astype(np.float64) if x.itemsize < 8 else x
     ascending = np.sort(wide, axis).astype(x.dtype)
     return np.flip(ascending, axis) if descending else ascending
 

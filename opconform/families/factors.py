@@ -25,7 +25,7 @@ def _places(length: int) -> Array:
 def _units(rows: Array) -> Array:
     """The nearest of 1, -1, i and -i. Multiplying by them is exact, and losing one still shows."""
     if rows.dtype.kind != "c":
-        return np.sign(rows)
+        return np.asarray(np.sign(rows))
     return np.where(abs(rows.real) >= abs(rows.imag), np.sign(rows.real), 1j * np.sign(rows.imag))
 
 

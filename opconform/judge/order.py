@@ -105,7 +105,7 @@ def best_few() -> Rule:
 def _at_nan(y: Array, x: Array, *, axis: int | None = None, keepdims: bool = False) -> Array:
     """Of several NaNs, any may be chosen."""
     chosen, inside = _gathered(to_rows(x, axis, keepdims), y[..., None])
-    return np.asarray(inside & (chosen != chosen))[..., 0]
+    return np.asarray((inside & (chosen != chosen))[..., 0])
 
 
 def extreme_index() -> Rule:
