@@ -1,6 +1,7 @@
 """Operators that read or write at indices, where a negative one counts from the end, and quantization."""
 
 from math import prod
+from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
@@ -38,7 +39,8 @@ def _only_axis(x: Array, axis: int | None) -> int:
 def take(x: Array, indices: Array, *, axis: int | None = None) -> Array:
     """The slices along an axis at 1-D indices of any integer dtype. Only a 1-D `x` needs no axis."""
     axis = _only_axis(x, axis)
-    return x[(*[slice(None)] * axis, _positions(indices, x.shape[axis]))]
+    index: tuple[Any, ...] = (*[slice(None)] * axis, _positions(indices, x.shape[axis]))
+    return np.asarray(x[index])
 
 
 def take_grad(dy: Array, x: Array, indices: Array, *, axis: int | None = None) -> Array:
@@ -51,9 +53,10 @@ def take_along_axis(x: Array, indices: Array, *, axis: int = -1) -> Array:
     axis = normalize_axis_index(axis, x.ndim)
     if indices.ndim != x.ndim:
         raise ValueError("The indices have the rank of x.")
-    places = list(np.indices(x.shape, sparse=True))
+    places: list[Array] = list(np.indices(x.shape, sparse=True))
     places[axis] = _positions(indices, x.shape[axis])
-    return x.reshape(-1).take(sum(place * prod(x.shape[i + 1 :]) for i, place in enumerate(places)))
+    offsets = sum(place * prod(x.shape[i + 1 :]) for i, place in enumerate(places))
+    return np.asarray(x.reshape(-1)[offsets])
 
 
 def scatter_add(x: Array, indices: Array, updates: Array, *, axis: int = 0) -> Array:

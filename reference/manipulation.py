@@ -95,7 +95,7 @@ def pad_grad(dy: Array, x: Array, *, paddings: Paddings, mode: str = "constant")
     shape, inside = _padded(x.shape, paddings)
     _check_upstream(dy, shape)
     if mode == "constant":
-        return dy[inside]
+        return np.asarray(dy[inside])
     for axis, (before, after) in enumerate(paddings):
         length = x.shape[axis]
         border = np.r_[:before, before + length : before + length + after]
@@ -154,7 +154,7 @@ def reshape(x: Array, *, shape: tuple[int, ...], copy: bool | None = None) -> Ar
     y = np.empty([x.size // known if n == -1 and known else n for n in shape], x.dtype)
     if y.size != x.size or shape.count(-1) > 1:
         raise ValueError(f"{x.size} elements do not make the shape {shape}.")
-    y.flat = x.flat
+    y.flat[:] = x.flat
     return y
 
 
@@ -260,7 +260,7 @@ def pixel_shuffle(x: Array, *, upscale_factor: int) -> Array:
 
     Channel `(c*r + i)*r + j` gives cell `(i, j)` of each block of channel `c`.
     """
-    return x[_unshuffled(x.shape, upscale_factor)[1]]
+    return np.asarray(x[_unshuffled(x.shape, upscale_factor)[1]])
 
 
 def pixel_shuffle_grad(dy: Array, x: Array, *, upscale_factor: int) -> Array:
@@ -287,9 +287,9 @@ def image_gradients_grad(dy: Sequence[Array], x: Array) -> Array:
     for upstream in dy:
         _check_upstream(upstream, x.shape)
     down, across = dy[0][:, :, :-1], dy[1][..., :-1]
-    dx = np.zeros_like(x)
-    dx[:, :, 1:] += down
-    dx[:, :, :-1] -= down
-    dx[..., 1:] += across
-    dx[..., :-1] -= across
+    # One sum, since a kernel may add the four terms in any order.
+    terms = [np.zeros_like(x) for _ in range(4)]
+    terms[0][:, :, 1:], terms[1][:, :, :-1] = down, -down
+    terms[2][..., 1:], terms[3][..., :-1] = across, -across
+    dx: Array = np.sum(np.stack(terms), axis=0)
     return dx

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from opconform.backends.standard.statistics import HALF_ACCUMULATOR
 from opconform.backends.standard.table import direct, extra, standard
+from opconform.backends.standard.windows import widened
 
 direct("broadcast_arrays", "broadcast_to", "concat", "expand_dims", "flip", "permute_dims")
 direct("reshape", "roll", "squeeze", "stack", "unstack")
@@ -52,13 +52,14 @@ def _fold(xp: Any, dy: Any, before: int, after: int, mode: str) -> Any:
     return dx
 
 
-@extra("pad.grad", claims=HALF_ACCUMULATOR)
+@extra("pad.grad")
 def pad_grad(xp: Any, dy: Any, x: Any, *, paddings: Any, mode: str) -> Any:
+    dx = widened(xp, dy)
     for axis, (before, after) in enumerate(paddings):
-        dy = xp.moveaxis(_fold(xp, xp.moveaxis(dy, axis, 0), before, after, mode), 0, axis)
-    if dy.shape != x.shape:
+        dx = xp.moveaxis(_fold(xp, xp.moveaxis(dx, axis, 0), before, after, mode), 0, axis)
+    if dx.shape != x.shape:
         raise ValueError("dy does not have the padded shape of x.")
-    return dy
+    return xp.astype(dx, dy.dtype)
 
 
 @extra("image_gradients")

@@ -74,11 +74,11 @@ def ranges(s: Source) -> Draft:
     """`start`, `stop` and `step`. The stop is on the grid only where the grid is exact."""
     integer = not dt.is_inexact(s.dtype)
     only(s, "extremes" if integer else "precision")
-    start, step, room = (_integer_range if integer else _floating_range)(s)
+    start, step, room = _integer_range(s) if integer else _floating_range(s)
     has_stop = s.derived("stop", lambda: s.pick("stop given", (None, True), usual=1)) is not None
     if not has_stop:
         start = 0
-        room = max(1, np.iinfo(s.dtype).max // abs(step)) if integer else room
+        room = max(1, int(np.iinfo(s.dtype).max // abs(step))) if integer else room
     start = s.derived("start", lambda: start) if has_stop else start
     count = s.size("number of values", long=True, most=room)
     end = s.pick("place of the stop", ("on the grid", "between two values"), usual=1)

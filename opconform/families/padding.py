@@ -11,13 +11,15 @@ _MARGIN = {"reflect": 1, "symmetric": 0, "wrap": 0}
 _PADDED_AXES = ((-1,), (-2, -1), None, (0,), (-3, -2, -1), ())
 _SIDES = ("both, unevenly", "both, evenly", "before", "after")
 _REACHES = ("part of the axis", "the whole axis", "beyond the axis")
+# A kernel that gets wide pads wrong is still judged on the others under every other aspect.
+_WIDE_ASPECTS = ("values", "large")
 
 Pair = tuple[int, int]
 
 
-def _pair(width: int, sides: str, *, flipped: bool = False) -> Pair:
-    # A third of a pad beyond the axis is still only part of it, which puts the two sides out of phase.
-    other = {"both, unevenly": (width + 1) // 3, "both, evenly": width}.get(sides, 0)
+def _pair(width: int, length: int, sides: str, *, flipped: bool = False) -> Pair:
+    # Part of the axis on one side puts a kernel that copies its own copies out of phase on the other.
+    other = {"both, unevenly": min(width, length) // 2, "both, evenly": width}.get(sides, 0)
     return (other, width) if flipped != (sides == "after") else (width, other)
 
 
@@ -27,6 +29,8 @@ def _chosen(s: Source, mode: str) -> tuple[Tensor, tuple[Pair, ...]]:
     sides = s.pick("padded sides", _SIDES)
     # A name for each mode, so that every mode meets every reach.
     reach = s.pick(f"reach of the {mode} pad", _REACHES) if mode in _MARGIN else _REACHES[0]
+    if reach == _REACHES[2] and s.aspect not in _WIDE_ASPECTS:
+        reach = _REACHES[1]
     width = s.size("pad width", empty=False) if reach == _REACHES[0] else 0
     least = max(1, width + _MARGIN[mode]) if mode in _MARGIN else 1
     x = around(s, axes, "padded length", empty=mode == "constant", least=least)
@@ -37,14 +41,14 @@ def _chosen(s: Source, mode: str) -> tuple[Tensor, tuple[Pair, ...]]:
         if further:
             own = most if reach != _REACHES[0] and further == 1 else min(most, 1 + further % 3)
         else:
-            own = width or (most if reach == _REACHES[1] else 2 * x.shape[axis] + 1)
-        paddings[axis] = _pair(own, sides, flipped=further % 2 == 1 and sides == _SIDES[0])
+            own = width or (most if reach == _REACHES[1] else 4 * x.shape[axis] + 1)
+        paddings[axis] = _pair(own, x.shape[axis], sides, flipped=further % 2 == 1 and sides == _SIDES[0])
     return x, tuple(paddings)
 
 
 def _fitted(s: Source, mode: str) -> tuple[Tensor, tuple[Pair, ...]]:
     """For a kernel that takes certain paddings only."""
-    paddings = s.attr("paddings", ())
+    paddings: tuple[Pair, ...] = s.attr("paddings", ())
     least = [max(1, max(pair) + _MARGIN[mode]) if mode in _MARGIN else 1 for pair in paddings]
     shape = tuple(
         s.size(f"length of axis {i}", least=n, long=i == len(least) - 1, empty=mode == "constant")
