@@ -124,6 +124,9 @@ FAULTS = (
 def for_attributes(op: Op, dtype: str) -> Iterator[Fault]:
     """Each attribute ignored, always or only beside another. A required one is held at its simplest value."""
     assumed = simplest_attrs(op, dtype) | op.signature.defaults
+    if assumed.get("dtype") == dtype:
+        # One kernel serves every cell, so it cannot assume the dtype of this one.
+        assumed["dtype"] = "float64" if dtype == "float32" else "float32"
     for name in op.attributes:
         inject, when = _raising(_ignoring(name, assumed.get(name))), _differs(name, assumed.get(name))
         yield Fault(BASIC, f"ignores {name}", ("values", "precision"), inject, when, required=True)

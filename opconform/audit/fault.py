@@ -66,6 +66,11 @@ def data(case: Case) -> list[Array]:
     return [case.tensors[i] for i in case.data]
 
 
+def required(case: Case) -> list[int]:
+    """The data tensors that every call has."""
+    return [i for i in case.data if i not in case.form.keywords.values()]
+
+
 def longest(x: Array) -> int:
     """The longest axis, and the last of equals."""
     return max(range(x.ndim), key=lambda axis: (x.shape[axis], axis))

@@ -43,7 +43,8 @@ def _wrong(name: str, when: When, aspect: str = "large") -> Fault:
 
 def _axis_passes(tensor: int, axis: int) -> When:
     def when(case: Case) -> bool:
-        shape = case.tensors[tensor].shape if len(case.tensors) > abs(tensor) else ()
+        count = len(case.tensors) - len(case.form.keywords)
+        shape = case.tensors[tensor % count].shape if count > abs(tensor) else ()
         return -len(shape) <= axis < len(shape) and shape[axis] > 256
 
     return when

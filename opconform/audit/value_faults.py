@@ -17,6 +17,7 @@ from opconform.audit.fault import (
     longer_than,
     on_parts,
     reads,
+    required,
     rows,
     writes,
 )
@@ -44,8 +45,9 @@ def _computes(op: Op, dtype: str) -> bool:
     return op.accuracy.arithmetic
 
 
-def _mixes(op: Op, dtype: str) -> bool:
-    return not is_elementwise(op, dtype)
+def _may_compare(op: Op, dtype: str) -> bool:
+    """Neither an elementwise operator nor a plain sum keeps a running maximum."""
+    return not (is_elementwise(op, dtype) or op.accuracy.accumulates)
 
 
 def _no_nan(x: Array) -> Array:
@@ -59,6 +61,10 @@ def _no_nan_in(part: Callable[[int], slice]) -> Change:
         return x
 
     return change
+
+
+def _optional_without_nan(call: Call) -> Results:
+    return call.reading(_no_nan, set(call.case.data) - set(required(call.case)))
 
 
 def _nan_spreads(y: Array) -> Array:
@@ -77,7 +83,10 @@ def _specials() -> Iterator[Fault]:
     ):
         yield _floats(group, f"drops NaN {name}", "nan", reads(_no_nan_in(part)), longer_than(past))
     yield _floats(
-        group, "drops NaN in the last operand", "nan", lambda c: c.reading(_no_nan, c.case.data[-1:])
+        group, "drops NaN in the last operand", "nan", lambda c: c.reading(_no_nan, required(c.case)[-1:])
+    )
+    yield _floats(
+        group, "drops NaN in optional tensors", "nan", _optional_without_nan, lambda c: c.form.keywords
     )
     negative = on_parts(lambda x, f: np.where(np.isnan(x) & np.signbit(x), 0, x))
     yield _floats(group, "drops NaN whose sign is set", "nan", reads(negative))
@@ -104,7 +113,7 @@ def _starting_at(name: str, aspect: str, kinds: str, sign: int, start: Callable[
 
         return call.reading(change)
 
-    return Fault("sentinel", f"starts a {name}", (aspect,), inject, kinds=kinds, suits=_mixes)
+    return Fault("sentinel", f"starts a {name}", (aspect,), inject, kinds=kinds, suits=_may_compare)
 
 
 def _sentinels() -> Iterator[Fault]:
@@ -192,7 +201,9 @@ def _narrow() -> Iterator[Fault]:
     yield from _both_ways(group, "keeps a narrower type's bits", aspects, _bits(_narrower))
     yield _floats(group, "loses 7 bits", aspects, writes(on_parts(_bits(lambda f: f.p - 7))))
     yield _floats(group, "rounds toward zero", aspects, _truncated, kinds="f", suits=_computes)
-    yield _floats(group, "narrows the last operand", aspects, lambda c: c.reading(narrower, c.case.data[-1:]))
+    yield _floats(
+        group, "narrows the last operand", aspects, lambda c: c.reading(narrower, required(c.case)[-1:])
+    )
     yield _floats(group, "narrows inputs on its vector path", aspects, reads(narrower), longer_than(32))
     yield _floats(
         group,

@@ -61,6 +61,7 @@ FILLS = (
     Fill("values", "random signs", stream("signs"), NUMBERS, "rows", arithmetic=True, regime="signs"),
     Fill("values", "all ones", constant(1), ANY, "rows"),
     Fill("values", "a constant", constant(-2.7), suits="rows", arithmetic=True),
+    Fill("values", "a constant but for one element", single(-2, "deep", constant(-1)), "if", "rows"),
     Fill("values", "an operand of zeros", constant(0), ANY, others=NORMAL),
     *(Fill("values", f"a {n} ramp", ramp(s), NUMBERS, "rows") for n, s in (("rising", 1), ("falling", -1))),
     *(
