@@ -15,6 +15,7 @@ from opconform.spec import Op
 
 Function = Callable[..., Any]
 F = TypeVar("F", bound=Function)
+Signatures = Callable[[str, int], int] | None
 Names = str | Iterable[str] | None
 
 
@@ -30,6 +31,7 @@ class Kernel:
     without: tuple[str, ...]
     also: tuple[str, ...]
     native: bool
+    signatures: Signatures
     # Dtypes that were named are a promise. Otherwise a kernel may decline a whole dtype.
     names_dtypes: bool
     # A kernel registered for its modes by name is already compiled where it needs to be.
@@ -117,8 +119,12 @@ class Backend:
         without: Names = (),
         also: Names = (),
         native: bool = True,
+        signatures: Signatures = None,
     ) -> Callable[[F], F]:
-        """A decorator that registers a kernel, for all of the operator's dtypes unless some are named."""
+        """A decorator that registers a kernel, for all of the operator's dtypes unless some are named.
+
+        For a kernel that is compiled for each rank and layout, `signatures(dtype, level)` caps how many.
+        """
         spec = catalogue.resolve(op)
         if self.ops.get(spec.name, spec) is not spec:
             raise UsageError(f"Backend {self.name!r} has two different operators named {spec.name!r}.")
@@ -139,6 +145,7 @@ class Backend:
                 without=dropped,
                 also=added,
                 native=native,
+                signatures=signatures,
                 names_dtypes=dtypes is not None,
                 names_modes=modes is not None,
             )

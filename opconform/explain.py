@@ -40,7 +40,7 @@ def explain(
     if not fails(failing.case):
         note = "It passed when run again: the kernel is not deterministic, or depends on earlier calls."
         return Explained(failing, notes=[note])
-    compiles = rig.limits.budget is not None
+    compiles = rig.limits.budget is not None and not rig.limits.by_rank
     budget = (COMPILING_BUDGET if compiles else BUDGET) / (4 if known else 1)
     shrinker = Shrinker(rig.sketcher, rig.options.seed, fails, budget)
     failing = shrinker.shrink(failing)

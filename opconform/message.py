@@ -60,6 +60,8 @@ def _comparison(mismatch: Mismatch, many: bool) -> Iterable[tuple[str, str]]:
     at = wrong[:1]
     y, v = got.ravel()[at[0]], expected.value.ravel()[at[0]]
     e = 0 if expected.allowance is None else expected.allowance(at)[0]
+    if mismatch.claim and got.dtype == np.int8:
+        return
     if got.size > 1:
         index = ", ".join(map(str, np.unravel_index(at[0], got.shape)))
         yield "wrong", f"{_place(wrong, got.shape)}; shown at [{index}]"
@@ -70,7 +72,8 @@ def _comparison(mismatch: Mismatch, many: bool) -> Iterable[tuple[str, str]]:
     else:
         error = abs(np.asarray(y).astype(expected.value.dtype) - v)
         yield "expected", wanted
-        yield "allowed", f"{float(e):.3g} before rounding to {got.dtype}; the error is {float(error):.3g}"
+        rounding = "" if mismatch.claim else f" before rounding to {got.dtype}"
+        yield "allowed", f"{float(e):.3g}{rounding}; the error is {float(error):.3g}"
 
 
 def describe(

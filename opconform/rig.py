@@ -76,8 +76,12 @@ def rigged(cell: Cell, options: Options) -> Iterator[Rig]:
     said = kernel.narrowing.phrases() + [
         f"without {aspect}" for aspect in DEFAULT_ASPECTS if aspect in without
     ]
+    if kernel.signatures:
+        budget = kernel.signatures(cell.dtype, options.level)
     if budget is not None:
-        said.append(f"at most {budget} shapes")
+        said.append(
+            f"at most {budget} {'combinations of ranks and layouts' if kernel.signatures else 'shapes'}"
+        )
     if not dt.HAS_EXTENDED and cell.dtype in ("float64", "complex128"):
         said.append("bounds doubled, since this machine has no type wider than float64")
 
@@ -106,6 +110,7 @@ def rigged(cell: Cell, options: Options) -> Iterator[Rig]:
                     device.layouts if device.views else (),
                     device.supports,
                     budget,
+                    by_rank=bool(kernel.signatures),
                 ),
                 Trial(op, function, kernel.binding.passed, device, frozenset(kernel.profile), aspects, modes),
                 said,

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
 from opconform.case import Case
 from opconform.inputs import layouts, specials
+from opconform.inputs.fills import BY_NAME
 from opconform.inputs.recipe import EVERY, Recipe
 from opconform.inputs.sketch import Sketcher, replaying
 from opconform.trial import Finding
@@ -55,6 +57,10 @@ class Shrinker:
             return failing
         self.best = failing
         self._isolate()
+        # A value that lies deep keeps its share of the length, so bisection would stop short of a threshold.
+        name = self._recipe.fill.name
+        if name.endswith(" deep") and (last := BY_NAME.get(name.replace(" deep", " last"))):
+            self._take(replace(self._recipe, fill=last))
         while self.budget > 0:
             before = self.best
             self._sizes()
@@ -136,12 +142,10 @@ class Shrinker:
         # A fault that follows the number of elements is clearest with all of them on one axis.
         sizes = self._recipe.sketch.sizes
         long = [name for name, size in sizes.items() if size > 1]
-        if len(long) == 2 and max(sizes.values()) > 8:
-            product = sizes[long[0]] * sizes[long[1]]
-            for keep, drop in (long, long[::-1]):
-                if (merged := self.changed(self._recipe, {keep: product, drop: 1})) and self._merge(
-                    merged, keep
-                ):
+        if len(long) > 1 and (product := prod(sizes[name] for name in long)) > 8:
+            for keep in sorted(long, key=sizes.__getitem__, reverse=True)[:2]:
+                merged = self.changed(self._recipe, dict.fromkeys(long, 1) | {keep: product})
+                if merged and self._merge(merged, keep):
                     break
 
     def _merge(self, merged: Recipe, name: str) -> bool:

@@ -98,10 +98,13 @@ def describe_run(chosen: Settings, level: int, scope: Sequence[Cell], named: dic
             if value
         },
         notes=[
-            selection.left_out(backend, mode)
+            selection.left_out(backend.name, mode)
             for backend in backends
             for mode in backend.nightly_modes
-            if level == 0 and not chosen.mode and mode in backend.modes and (backend, mode) not in covered
+            if level == 0
+            and not selection.in_full(backend, chosen)
+            and mode in backend.modes
+            and (backend, mode) not in covered
         ],
     )
 

@@ -109,6 +109,12 @@ def progress_bar(unit: str) -> Progress:
     return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
 
 
+def on_cancel(handler: Any) -> None:
+    """A user cancels with Ctrl-C, and a CI service with SIGTERM."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, handler)
+
+
 def cores() -> int:
     """How many workers this machine can keep busy."""
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -131,15 +137,13 @@ def run(given: Mapping[str, Any], argv: Sequence[str]) -> int:
     controller = Controller(Job(chosen, sources, entries, str(Path.cwd())), progress, total)
     for variable in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
         os.environ.pop(variable, None)
-    # A CI service cancels a job with SIGTERM.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    on_cancel(signal.default_int_handler)
     try:
         with progress:
             ended = pytest.main([*_PYTEST, *_distribution(chosen, total)], plugins=[controller])
     except KeyboardInterrupt:
         ended = pytest.ExitCode.INTERRUPTED
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
+    on_cancel(signal.SIG_IGN)
 
     errors = list(dict.fromkeys(controller.errors))
     # pytest gives an error of collection the same status as Ctrl-C.

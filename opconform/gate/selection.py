@@ -29,10 +29,14 @@ def operators(patterns: Sequence[str], known: Iterable[str]) -> set[str]:
     return chosen
 
 
-def left_out(backend: Backend, mode: str) -> str:
+def left_out(backend: str, mode: str) -> str:
     """The note on a mode that the backend leaves to level 1."""
-    extent = " for most operators" if backend.gated else ""
-    return f"{backend.name}: mode {mode} was left out{extent}. It runs at level 1, or with --mode {mode}."
+    return f"{backend}: mode {mode} was left out, wholly or in part. Level 1 runs it, as does --mode {mode}."
+
+
+def in_full(backend: Backend, settings: Settings) -> bool:
+    """Whether nightly cells run too. With one mode only, naming a dtype is naming those cells."""
+    return bool(settings.mode or settings.level or (settings.dtype and len(backend.modes) == 1))
 
 
 def cells(backends: Sequence[Backend], settings: Settings) -> list[Cell]:
@@ -50,7 +54,7 @@ def cells(backends: Sequence[Backend], settings: Settings) -> list[Cell]:
         if name in chosen
         for dtype in op.dtypes
         if dtype in (settings.dtype or op.dtypes)
-        if settings.mode or settings.level or not backend.is_nightly(mode, name, dtype)
+        if in_full(backend, settings) or not backend.is_nightly(mode, name, dtype)
     ]
 
 

@@ -1,6 +1,7 @@
 """`opconform sweep`: every input of one cell, in parts that all cores share."""
 
 import shlex
+import signal
 import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -98,6 +99,7 @@ def sweep(given: Mapping[str, Any], argv: Sequence[str]) -> int:
                 progress.advance(task)
 
     workers = min(chosen.workers or run.cores(), count)
+    run.on_cancel(signal.default_int_handler)
     with progress, ThreadPoolExecutor(workers) as pool:
         try:
             for job in [pool.submit(work) for _ in range(workers)]:

@@ -16,11 +16,11 @@ from opconform.names import VALUE_ASPECTS
 KEY_FILLS = {
     "values": ("ordinary values", "negative values", "few distinct values"),
     "precision": ("a spread of six", "a spread of six, densely", "a mean of 256", "many magnitudes"),
-    "nan": ("a NaN deep", "every combination with NaN"),
+    "nan": ("a negative NaN in most rows", "every combination with NaN"),
     "inf": ("nothing but -inf", "an infinity deep", "every combination with inf"),
     "zeros": ("zeros of both signs",),
     "subnormal": ("subnormals",),
-    "extremes": ("every binade", "the lowest value"),
+    "extremes": ("every binade", "the lowest value", "huge values"),
 }
 
 
@@ -89,7 +89,9 @@ class Enumerator:
         for sketch in self._sketches(aspect, extra + self.options):
             for fill in keys:
                 operands = _operands(sketch)
-                yield Recipe(aspect, sketch, fill, operands[next(turn) % len(operands)])
+                each = thorough and fill.others is not None
+                for target in operands if each else [operands[next(turn) % len(operands)]]:
+                    yield Recipe(aspect, sketch, fill, target)
         if thorough:
             wide = [self.shapes.anchor(VECTOR, option) for option in self.shapes.options()]
             for sketch in self._sketches(aspect, wide):
@@ -121,6 +123,8 @@ class Enumerator:
                 settings += [
                     self.shapes.anchor(SHORT, zero, vary=True) for _ in range(1 + 2 * self.effort.thorough)
                 ]
+                if self.effort.thorough and not context:
+                    settings += [self.shapes.anchor(SHORT, option | zero) for option in self.shapes.options()]
                 # An output too large for an allocator's cache of small blocks.
                 if not context and (vector := self.anchors[1]):
                     settings.append(vector | zero)
@@ -142,7 +146,11 @@ class Enumerator:
             "extremes": ("huge values", "minute values", "boundary values"),
             "zeros": KEY_FILLS["zeros"],
         }
-        for aspect, names in (special | {"nan": ("a NaN first",)}).items() if self.elementwise else ():
+        for aspect, names in (
+            (special | {"nan": ("a NaN first",), "inf": ("every combination with inf",)}).items()
+            if self.elementwise
+            else ()
+        ):
             for sketch in self._sketches(aspect, vector):
                 for fill in self._named(aspect, names):
                     targets = _operands(sketch) if fill.others else [0]

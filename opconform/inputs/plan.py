@@ -36,13 +36,15 @@ class Limits:
     supports: Callable[[str], bool]
     # The most distinct shapes, for a backend that compiles for each.
     budget: int | None = None
+    # The compiler specialises on ranks and on the types of attributes, not on their values.
+    by_rank: bool = False
 
 
 @dataclass(frozen=True)
 class _Generated:
     recipes: list[Recipe]
-    # The signatures that a budget keeps first: short, vector-width and largest.
-    anchors: list[Any]
+    # What a budget keeps first: short, vector-width and largest.
+    anchors: list[Recipe]
 
 
 @lru_cache(maxsize=64)
@@ -56,19 +58,27 @@ def _generate(sketcher: Sketcher, lead: DType, effort: Effort, seed: int) -> _Ge
     ]
     settings = (*enumerator.anchors[:2], enumerator.largest)
     anchors = [enumerator.shapes.sketch("values", choices) for choices in settings if choices is not None]
-    return _Generated(recipes, [_signature(Recipe("values", sketch)) for sketch in anchors if sketch])
+    return _Generated(recipes, [Recipe("values", sketch) for sketch in anchors if sketch])
 
 
-def _signature(recipe: Recipe) -> Any:
+def _types(value: Any) -> Any:
+    return tuple(map(_types, value)) if isinstance(value, tuple) else type(value)
+
+
+def _signature(recipe: Recipe, by_rank: bool) -> Any:
     """What a compiler specialises on."""
     draft = recipe.sketch.draft
     options = [value for name, value in recipe.sketch.choices.items() if "dtype" in name]
+    if by_rank:
+        ranks, types = [len(t.shape) for t in draft.tensors], _types(tuple(draft.form.attrs.values()))
+        return repr((ranks, types, draft.form.keywords, recipe.laid_out(), options))
     return repr(([t.shape for t in draft.tensors], draft.form, recipe.laid_out(), options))
 
 
-def _within_budget(recipes: list[Recipe], anchors: list[Any], budget: int) -> list[Recipe]:
+def _within_budget(recipes: list[Recipe], first: list[Recipe], budget: int, by_rank: bool) -> list[Recipe]:
     """The anchors, then from each aspect in turn the signature that serves the most cases."""
-    signatures = [_signature(recipe) for recipe in recipes]
+    signatures = [_signature(recipe, by_rank) for recipe in recipes]
+    anchors = dict.fromkeys(_signature(recipe, by_rank) for recipe in first)
     uses = Counter(signatures)
     # Options and geometry take two turns, since that is where most signatures differ in meaning.
     queues: dict[str, dict[Any, None]] = {
@@ -151,7 +161,7 @@ def make(op: Op, sketcher: Sketcher, limits: Limits, seed: int, level: int) -> l
         if recipe.aspect in limits.aspects and (recipe.layout is None or recipe.layout in limits.layouts)
     ]
     if limits.budget is not None:
-        recipes = _within_budget(recipes, generated.anchors, limits.budget)
+        recipes = _within_budget(recipes, generated.anchors, limits.budget, limits.by_rank)
     steps: list[Step] = [*sorted(recipes, key=lambda recipe: recipe.sketch.draft.elements)]
     if "examples" in limits.aspects:
         steps += _examples(op, dtype, limits)

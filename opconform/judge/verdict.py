@@ -9,6 +9,7 @@ import numpy as np
 from opconform import dtypes as dt
 from opconform.case import Case
 from opconform.dtypes import Array
+from opconform.inputs.specials import holds
 from opconform.judge.arithmetic import arithmetic
 from opconform.judge.expected import AGREED, Comparison, Expected, admitting, at_indices, compare
 from opconform.judge.rule import Outputs, Reference, evaluate, widen
@@ -106,9 +107,20 @@ class Expectation:
             other = Expectation(self.op, self._given, self.profile, reference).judge(outputs, many)
             if other.mismatch is None:
                 return other
-        if "flush_subnormals" in self.profile and dt.is_inexact(self.case.dtype):
+        if (
+            "flush_subnormals" in self.profile
+            and dt.is_inexact(self.case.dtype)
+            and self._may_flush(verdict.mismatch)
+        ):
             return self._with_flushing(outputs, many) or verdict
         return verdict
+
+    def _may_flush(self, mismatch: Mismatch) -> bool:
+        """The sign of a zero is lost only where a subnormal is flushed."""
+        if mismatch.aspect != "zeros" or mismatch.expected is None or mismatch.wrong is None:
+            return True
+        subnormal = any(holds("subnormal", self.case.tensors[i]) for i in self.case.data)
+        return subnormal or bool(mismatch.expected.value.ravel()[mismatch.wrong].all())
 
     def _with_flushing(self, outputs: list[Array], many: bool) -> Verdict | None:
         """Subnormal inputs may read as zero, and subnormal results may be zero."""
@@ -146,15 +158,15 @@ class Expectation:
             e = at_indices(0.0, got.shape) if expected.allowance is None else expected.allowance
             v, everywhere = expected.value, np.arange(got.size)
             allowed = e(everywhere).reshape(got.shape)
-            holds = (got == v) | (abs(got - v) <= allowed) | ((got != got) & (v != v)) | (allowed == np.inf)
-            if not holds.all():
+            met = (got == v) | (abs(got - v) <= allowed) | ((got != got) & (v != v)) | (allowed == np.inf)
+            if not met.all():
                 return Verdict(
                     Mismatch(
                         f"{label} fails",
                         0,
                         got,
                         expected,
-                        np.flatnonzero(~holds),
+                        np.flatnonzero(~met),
                         claim=True,
                         outputs=tuple(outputs),
                     )

@@ -1,0 +1,43 @@
+"""The backend, and what keeps its compiling affordable."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import numba
+
+from opconform import dtypes as dt
+from opconform.backend import Backend, Function
+from opconform.backends import standard
+
+# Numba has no half types on the CPU.
+DTYPES = [dtype for dtype in dt.ALL if dtype not in dt.HALVES]
+# Level 0 runs these operators in every dtype, and the others in these dtypes.
+IN_FULL: set[str] = set()
+USUAL_DTYPES = ("bool", "int64", "float32", "float64")
+
+backend = Backend(
+    "numba",
+    packages=["numba"],
+    known=Path(__file__).parents[1] / "known" / "numba.toml",
+    nightly_modes="eager",
+    gated=lambda op, dtype: op in IN_FULL or dtype in USUAL_DTYPES,
+)
+
+
+def signatures(dtype: str, level: int) -> int:
+    """Numba compiles a library function for each rank and kind of layout, in 0.1 to 3 seconds."""
+    return 12 if level else 3 if dtype == "float32" else 1
+
+
+def library(name: str, function: Function, dtypes: Collection[str] = DTYPES, **claims: Any) -> None:
+    """Registers a call of one of Numba's own implementations. A scalar has to leave as a 0-d array."""
+    # Numba names the files of its cache after the function, and workers must not share one.
+    function.__qualname__ = name
+    kernel = numba.njit(function, cache=True, error_model="numpy")
+    standard.claim(backend, name, kernel, claims, {*dtypes} & {*DTYPES}, signatures=signatures)
+
+
+def layer(name: str, kernel: Function, **claims: Any) -> None:
+    IN_FULL.add(name)
+    standard.claim(backend, name, kernel, claims, DTYPES)
