@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from opconform.backends.jax.base import adapter, jnp, lax
+from opconform.backends.jax.base import adapter, jax, jnp, lax
 from opconform.backends.standard.windows import _overhangs, _pads, _spans
 
 
@@ -82,3 +82,8 @@ def avg_pool(
         low, high = (-before, n + after) if count_include_pad else (0, n)
         counts = np.multiply.outer(counts, np.minimum(starts + k, high) - np.maximum(starts, low))
     return sums / counts.astype(x.dtype)
+
+
+@adapter.native("resize")
+def resize(x: Any, *, size: Any, mode: str) -> Any:
+    return jax.image.resize(x, (*x.shape[:2], *size), mode, antialias=False)

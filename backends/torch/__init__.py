@@ -6,6 +6,7 @@ from pathlib import Path
 from opconform.backend import Backend
 from opconform.backends.lazy import Lazy
 from opconform.backends.torch.base import adapter
+from opconform.backends.torch_container import ModuleDicts
 from opconform.devices.torch import TorchDevice
 
 for _module in ("arrays", "layers", "windows", "claims"):
@@ -29,3 +30,4 @@ backend = Backend(
     known=Path(__file__).parents[1] / "known" / "torch.toml",
 )
 adapter.install(backend, Lazy("array_api_compat.torch"), Lazy("torch.func"))
+backend.op("cell_dict")(ModuleDicts)

@@ -91,3 +91,13 @@ def cross_entropy(
 ) -> Any:
     ignored = {} if ignore_index is None else {"ignore_index": ignore_index}
     return F.cross_entropy(logits, labels, reduction=reduction, label_smoothing=label_smoothing, **ignored)
+
+
+@adapter.native("quantize_linear")
+def quantize_linear(x: Any, scale: Any, *, zero_point: Any, axis: int, dtype: str | None) -> Any:
+    name = (dtype or "uint8") if zero_point is None else str(zero_point.dtype).removeprefix("torch.")
+    needs(name in ("int8", "uint8"), "quantized tensors have 8 or 32 bits")
+    zero = torch.zeros_like(scale, dtype=torch.int64) if zero_point is None else zero_point
+    if scale.ndim == 0:
+        return torch.quantize_per_tensor(x, scale, zero, getattr(torch, f"q{name}")).int_repr()
+    return torch.quantize_per_channel(x, scale, zero, range(x.ndim)[axis], getattr(torch, f"q{name}")).int_repr()

@@ -78,3 +78,12 @@ for _kernel, _names in [
         adapter.native(_name)(partial(_kernel, _name))
 
 adapter.direct(F, "adaptive_avg_pool2d")
+
+
+@adapter.native("resize")
+def resize(x: Any, *, size: Any, mode: str, coordinates: str) -> Any:
+    if mode == "bilinear":
+        needs(coordinates != "asymmetric", "bilinear resizing has no asymmetric coordinates")
+        return F.interpolate(x, size, mode="bilinear", align_corners=coordinates == "align_corners")
+    needs(coordinates != "align_corners", "only interpolating modes align corners")
+    return F.interpolate(x, size, mode="nearest" if coordinates == "asymmetric" else "nearest-exact")
