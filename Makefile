@@ -2,8 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALLED = $(VENV)/.installed
+FRAMEWORKS ?= mindspore torch jax onnxruntime
+FRAMEWORK_VENV ?= .venv-frameworks
 
-.PHONY: run test lint audit bench
+.PHONY: run test lint audit bench docs frameworks
 
 # The level 0 gate. ARGS goes to the command: make run ARGS="--op relu".
 run: $(INSTALLED)
@@ -24,6 +26,18 @@ audit: $(INSTALLED)
 
 bench: $(INSTALLED)
 	set -e; for script in benchmarks/*.py; do echo "$$script"; $(BIN)/python "$$script"; done
+
+docs: $(INSTALLED)
+	$(BIN)/python docs/generate.py
+
+# The gates of the pinned frameworks: make frameworks FRAMEWORKS=torch ARGS="--op relu".
+frameworks: $(FRAMEWORK_VENV)/.installed
+	$(FRAMEWORK_VENV)/bin/opconform run $(FRAMEWORKS:%=--backend %) $(ARGS)
+
+$(FRAMEWORK_VENV)/.installed: pyproject.toml frameworks.txt
+	test -x $(@D)/bin/pip || $(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement frameworks.txt --editable .
+	touch $@
 
 $(INSTALLED): pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)

@@ -77,7 +77,13 @@ class Trial:
         """`expectation` is the case's own, for a caller that tries several kernels on it."""
         if case.validity == "invalid":
             return self._refuses(case)
-        expectation = expectation or self._expect(case)
+        try:
+            expectation = expectation or self._expect(case)
+        except UsageError as error:
+            # A user's own reference says what is valid, as the maximum of nothing is not.
+            if case.aspect == "empty" and self.op.family == "custom" and isinstance(error.__cause__, ValueError):
+                return Result(counts=False)
+            raise
         placed = self._place(case)
         try:
             self._dirty(case, expectation)
