@@ -3,7 +3,7 @@
 from opconform import reference
 from opconform.dtypes import ALL, REALS
 from opconform.families.axes import reduction
-from opconform.families.queries import LONE_NONZERO, LONE_ZERO, SOME_ZEROS, lookup, truths, whole
+from opconform.families.queries import LONE_NONZERO, LONE_ZERO, SOME_ZEROS, lookup, truths, with_axes
 from opconform.judge import exact
 from opconform.judge.order import extreme_index, insertion_points
 from opconform.spec import Op
@@ -21,7 +21,7 @@ count_nonzero = Op(
 )
 nonzero = Op(
     reference.nonzero,
-    inputs=truths(whole(scalar=False), SOME_ZEROS, LONE_NONZERO),
+    inputs=truths(with_axes(), SOME_ZEROS, LONE_NONZERO),
     accuracy=exact().indexing(-1),
     dtypes=ALL,
 )

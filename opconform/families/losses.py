@@ -10,13 +10,17 @@ from opconform.inputs.draft import Draft, Shape, Tensor, call
 from opconform.inputs.source import Family, Source
 
 REDUCTIONS = ("mean", "sum", "none")
+TARGETS = {"independent": 0, "near x": 1, "near -x": -1}
 
 
-def _approach(tensors: list[Array]) -> None:
-    """A good prediction is near its target, where a formula that does not subtract first cancels."""
+def _approach(sign: int, tensors: list[Array]) -> None:
+    """A good prediction is near its target, where a formula that does not subtract first cancels.
+
+    Infinities meet their like there, too.
+    """
     x, target = tensors
-    near = (x + target / 64).astype(x.dtype)
-    np.copyto(target, near, where=np.isfinite(near))
+    near = (sign * x + target / 64).astype(x.dtype)
+    np.copyto(target, near, where=np.isfinite(near) | np.isinf(x))
 
 
 @cache
@@ -25,9 +29,11 @@ def regression() -> Family:
 
     def family(s: Source) -> Draft:
         x, reduction = Tensor(any_shape(s)), s.attr("reduction", REDUCTIONS)
-        near = s.pick("target", ("independent", "near x")) == "near x"
+        sign = TARGETS[s.pick("target", tuple(TARGETS))]
         result = x.shape if reduction == "none" else ()
-        return call(x, x, reduction=reduction).set(result=result, avoid=_approach if near else None)
+        return call(x, x, reduction=reduction).set(
+            result=result, avoid=partial(_approach, sign) if sign else None
+        )
 
     return family
 

@@ -8,6 +8,7 @@ from opconform import dtypes as dt
 from opconform.dtypes import Array
 from opconform.families.axes import RANKS, any_shape
 from opconform.inputs.draft import Draft, Tensor, call
+from opconform.inputs.shapes import SHORT
 from opconform.inputs.source import Family, Source
 from opconform.reference.rows import Axes, comparable, from_rows, to_rows
 
@@ -34,7 +35,9 @@ def _with_zeros(manner: str, axis: Axes, x: Array) -> Array:
     place = np.arange(rows.shape[-1])
     rows = _one_part(rows, row // 2 + place)
     if manner == SOME_ZEROS:
-        scrambled = (row * 131 + place[::-1]) * 40503 % 65521
+        # The data turn the pattern, so that two calls find as many zeros but in other places.
+        turned = (place + (rows.real > 0).sum(-1, keepdims=True)) % len(place)
+        scrambled = (row * 131 + turned) * 40503 % 65521
         return from_rows(np.where(scrambled % 3 == 1, zero, rows), x, axis)
     sizes = rows ^ (manner == LONE_ZERO) if x.dtype.kind == "b" else abs(comparable(rows) * 1.0)
     # Every third row has no lone element, so that both answers occur.
@@ -60,9 +63,25 @@ def truths(inner: Family, *manners: str) -> Family:
 
 
 @cache
-def whole(*, scalar: bool = True) -> Family:
-    """One tensor and no attribute. `scalar` says whether it may be 0-d."""
-    return lambda s: call(Tensor(any_shape(s, (*RANKS, 0) if scalar else RANKS)))
+def with_axes() -> Family:
+    """One tensor that is not 0-d, and no attribute."""
+    return lambda s: call(Tensor(any_shape(s, RANKS)))
+
+
+def _ranks(x: Array) -> Array:
+    order = np.argsort(comparable(x), axis=None)
+    return np.asarray(np.argsort(order) + order[:1] % 61).reshape(x.shape)
+
+
+@cache
+def multiset() -> Family:
+    """One tensor whose distinct values decide the shape of the result."""
+
+    def family(s: Source) -> Draft:
+        # Two calls must give results of one shape, or a buffer that is kept for each shape never shows.
+        return call(Tensor(any_shape(s), adjust=_ranks if s.aspect == "state" else None))
+
+    return family
 
 
 def _plant(queries: Array, members: Array) -> None:
@@ -97,8 +116,15 @@ def lookup() -> Family:
     """A 1-D table that is sorted, or has a `sorter`; values of any shape to look up; and `side`."""
 
     def family(s: Source) -> Draft:
-        length = s.size("length of the table", long=True)
         queries, side = Tensor(any_shape(s)), s.attr("side", ("left", "right"))
+        # Mostly both are long together: a search is deep in the table, and vectorised over the values.
+        if (
+            s.pick("table", ("of its own length", "as long as a row of values"), usual=1)
+            == "of its own length"
+        ):
+            length = s.size("length of the table", long=True)
+        else:
+            length = max([SHORT, *queries.shape[-1:]])
         if s.given("sorter"):
             dtype = s.pick("dtype of sorter", ("int64", "int32"))
             sorter = Tensor((length,), make=lambda _: _shuffle(length).astype(dtype))

@@ -116,7 +116,7 @@ def _inserts(y: Array, x1: Array, x2: Array, *, sorter: Array | None = None, **_
     """NaN may go to either end. Where there is a -0, a zero may go anywhere among the zeros."""
     low, high = (searchsorted(x1, x2, side=side, sorter=sorter) for side in ("left", "right"))
     signed = (x2 == 0) & (np.signbit(x2) | ((x1 == 0) & np.signbit(x1)).any())
-    return np.where(x2 != x2, (y == 0) | (y == len(x1)), signed & (low <= y) & (y <= high))
+    return np.asarray(np.where(x2 != x2, (y == 0) | (y == len(x1)), signed & (low <= y) & (y <= high)))
 
 
 def insertion_points() -> Rule:
