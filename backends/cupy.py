@@ -13,6 +13,7 @@ from opconform import dtypes as dt
 from opconform.backend import Backend, Function
 from opconform.backends.lazy import Lazy
 from opconform.backends.standard import Claims, claim
+from opconform.backends.standard.statistics import STEPWISE
 from opconform.backends.standard.table import TABLE, call
 from opconform.devices import Device
 from opconform.judge import bitwise
@@ -65,8 +66,7 @@ def build(xp: Any, cupyx: Any, special: Any, on: str | Device) -> Backend:
     for name, routine in _SPECIAL.items():
         _claim(backend, name, partial(call, routine, special), {}, _FULL, native=True)
     for kernel in (softmax, log_softmax, logsumexp):
-        name = kernel.__name__
-        _claim(backend, name, partial(kernel, special), TABLE[name].claims, DTYPES, native=True)
+        _claim(backend, kernel.__name__, partial(kernel, special), STEPWISE, DTYPES, native=True)
     _claim(backend, "rsqrt", partial(call, "rsqrt", cupyx), {}, DTYPES, native=True)
     for name, row in TABLE.items():
         dtypes = _LIMITS.get(name, DTYPES)
