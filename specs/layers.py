@@ -14,6 +14,7 @@ from opconform.spec import Op, gradient
 
 _EPSILON = {"epsilon": (1e-5, 0.1, 1e-12)}
 _REGROUPED = composite(regrouped=True)
+_CUBED = composite(regrouped=True, cubes=True)
 
 
 def _hidden(
@@ -51,11 +52,11 @@ l2_normalize = Op(reference.l2_normalize, inputs=along(), attrs={"epsilon": (1e-
 attention = Op(reference.attention, inputs=queries_and_keys(), accuracy=_REGROUPED, undefined=_hidden)
 rope = Op(reference.rope, inputs=rotations())
 
-layer_norm_grad = gradient(layer_norm, reference.layer_norm_grad, accuracy=_REGROUPED)
-rms_norm_grad = gradient(rms_norm, reference.rms_norm_grad, accuracy=_REGROUPED)
-batch_norm_grad = gradient(batch_norm, reference.batch_norm_grad, accuracy=_REGROUPED)
-group_norm_grad = gradient(group_norm, reference.group_norm_grad, accuracy=_REGROUPED)
-l2_normalize_grad = gradient(l2_normalize, reference.l2_normalize_grad, accuracy=_REGROUPED)
+layer_norm_grad = gradient(layer_norm, reference.layer_norm_grad, accuracy=_CUBED)
+rms_norm_grad = gradient(rms_norm, reference.rms_norm_grad, accuracy=_CUBED)
+batch_norm_grad = gradient(batch_norm, reference.batch_norm_grad, accuracy=_CUBED)
+group_norm_grad = gradient(group_norm, reference.group_norm_grad, accuracy=_CUBED)
+l2_normalize_grad = gradient(l2_normalize, reference.l2_normalize_grad, accuracy=_CUBED)
 attention_grad = gradient(
     attention, reference.attention_grad, accuracy=_REGROUPED, undefined=_hidden_from_grad
 )

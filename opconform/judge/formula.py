@@ -1,6 +1,7 @@
 """The rule for composite operators: the reference's own formula yields its bound."""
 
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -17,21 +18,40 @@ from opconform.judge.propagation import function_units
 from opconform.judge.rule import Outputs, Reference, Rule, evaluate, outputs, wide_expected, widen
 
 
-def _non_finite(case: Case, limit: float, v: Array, at: Array, y: Array) -> Array:
-    """The non-finite results that another grouping of the formula's products may give."""
-    sizes = [abs(widen(case.tensors[i])) for i in case.data]
-    # The rest of the range is left to the formula's own factors, such as a power of 1 / epsilon.
-    huge = sum(np.log2(size.max(initial=1, where=np.isfinite(size))) for size in sizes) > np.log2(limit) / 2
-    infinite = any(np.isinf(size).any() for size in sizes)
-    return np.asarray(~np.isfinite(y) & (huge | (infinite & ~np.isfinite(v.ravel()[at]))))
+@dataclass
+class _Regrouping:
+    """What other groupings of a formula's products may give, beyond the reference's own error."""
+
+    case: Case
+    arithmetic: Arithmetic
+
+    @cached_property
+    def largest(self) -> Array:
+        """The largest finite magnitude of each input, or 1."""
+        sizes = (abs(widen(self.case.tensors[i])) for i in self.case.data)
+        return np.array([size.max(initial=1, where=np.isfinite(size)) for size in sizes])
+
+    def admits(self, v: Array, e: Array, at: Array, y: Array) -> Array:
+        arithmetic, v = self.arithmetic, v.ravel()[at]
+        # The rest of the range is left to the formula's own factors, such as a power of 1 / epsilon.
+        overflows = np.log2(self.largest).sum() > np.log2(arithmetic.max) / 2
+        infinite = any(np.isinf(self.case.tensors[i]).any() for i in self.case.data)
+        # A folded scale may underflow before it meets an input.
+        full = dt.format_of(dt.FLOAT32) if arithmetic.stepwise else arithmetic.compute
+        lost = 2 * (full.tiny if "flush_subnormals" in arithmetic.profile else full.s) * self.largest.max()
+        low, high = (dt.round_to(v + side * (e[at] + lost), self.case.dtype) for side in (-1, 1))
+        near = (widen(low) <= y) & (y <= widen(high))
+        return np.asarray(near | (~np.isfinite(y) & (overflows | (infinite & ~np.isfinite(v)))))
 
 
-def _expect(reference: Reference, case: Case, arithmetic: Arithmetic, *, regrouped: bool) -> Outputs:
+def _expect(
+    reference: Reference, case: Case, arithmetic: Arithmetic, *, regrouped: bool, cubes: bool
+) -> Outputs:
     if case.dtype.kind == "c":
         raise UsageError("The composite rule covers real dtypes only.")
     if not dt.is_inexact(case.dtype):
         return outputs(evaluate(reference, case), lambda value, _: wide_expected(value, case))
-    context = Context(arithmetic, case.regime == "typical")
+    context, regrouping = Context(arithmetic, case.regime == "typical"), _Regrouping(case, arithmetic)
 
     def one(result: Any, _: int) -> Expected:
         if not isinstance(result, Err):
@@ -43,17 +63,19 @@ def _expect(reference: Reference, case: Case, arithmetic: Arithmetic, *, regroup
         if not result.tame and (unjudged := ~(result.e < np.inf)).any():
             expected.ignore(unjudged)
         if regrouped:
-            expected.admits.append(partial(_non_finite, case, arithmetic.max, result.v))
+            expected.admits.append(partial(regrouping.admits, result.v, e))
+        if cubes and case.aspect == "extremes" and regrouping.largest.max() > arithmetic.max**0.25:
+            expected.ignore(np.array(True))
         return expected
 
     return outputs(evaluate(reference, case, lambda x: Err(widen(x), 0.0, context)), one)
 
 
-def composite(*, regrouped: bool = False) -> Rule:
+def composite(*, regrouped: bool = False, cubes: bool = False) -> Rule:
     """For formulas of several steps. Write the reference as the stable textbook formula.
 
-    `regrouped` is for formulas that kernels multiply out, which changes where they overflow, and can turn
-    an infinity into NaN.
+    `regrouped` is for formulas that kernels multiply out, which changes where they leave the range and can
+    turn an infinity into NaN. `cubes` is for those that then hold the third power of an input's scale.
     """
     description = "The error that the reference's formula carries through its steps."
     if regrouped:
@@ -62,4 +84,6 @@ def composite(*, regrouped: bool = False) -> Rule:
             "where the product of the inputs' largest magnitudes passes the root of the compute type's "
             "maximum."
         )
-    return Rule(description, partial(_expect, regrouped=regrouped))
+    if cubes:
+        description += " Inputs past the fourth root of that maximum are not judged."
+    return Rule(description, partial(_expect, regrouped=regrouped, cubes=cubes))

@@ -166,10 +166,12 @@ RULES.update(
 @rule("power")
 def _power(a: Err, b: Err) -> Err:
     v = a.v**b.v
-    # Where the base keeps its sign the power is monotone in each operand, so a corner is the worst.
-    corners = [abs((a.v + i * a.e) ** (b.v + j * b.e) - v) for i in (-1, 1) for j in (-1, 1)]
-    e = np.fmax.reduce(corners)
-    e = np.where(_unsure_of_sign(a) & (b.v < 0), np.inf, e)
+    e: Any = 0.0
+    if not (a.exact and b.exact):
+        # Where the base keeps its sign the power is monotone in each operand, so a corner is the worst.
+        bases, exponents = ([x.v] if x.exact else [x.v - x.e, x.v + x.e] for x in (a, b))
+        e = np.fmax.reduce([magnitude(base**exponent - v) for base in bases for exponent in exponents])
+        e = np.where(_unsure_of_sign(a) & (b.v < 0), np.inf, e)
     return a.rounded(v, e, 4 if b.size == 1 and b.v == 2 else function_units(a, 32), a, b)
 
 
