@@ -23,7 +23,10 @@ GROUPS = {
 KINDS = {
     "": ("Wrong results and crashes", "Each was confirmed outside the harness."),
     "Refuses: ": ("Refusals", "The backend raises a clean error on valid input."),
-    "Documented: ": ("Documented differences", "The backend differs on purpose, or says that it has this limit."),
+    "Documented: ": (
+        "Documented differences",
+        "The backend differs on purpose, or says that it has this limit.",
+    ),
 }
 
 
@@ -100,7 +103,10 @@ def findings() -> Iterator[str]:
 
 def pages() -> dict[Path, str]:
     folder = Path(__file__).parent
-    return {folder / f"{page.__name__}.md": "\n\n".join(filter(None, page())) + "\n" for page in (operators, findings)}
+    return {
+        folder / f"{page.__name__}.md": "\n\n".join(filter(None, page())) + "\n"
+        for page in (operators, findings)
+    }
 
 
 if __name__ == "__main__":

@@ -81,7 +81,11 @@ class Trial:
             expectation = expectation or self._expect(case)
         except UsageError as error:
             # A user's own reference says what is valid, as the maximum of nothing is not.
-            if case.aspect == "empty" and self.op.family == "custom" and isinstance(error.__cause__, ValueError):
+            if (
+                case.aspect == "empty"
+                and self.op.family == "custom"
+                and isinstance(error.__cause__, ValueError)
+            ):
                 return Result(counts=False)
             raise
         placed = self._place(case)

@@ -21,6 +21,8 @@ adapter.limit("pad", attrs={"mode": ["constant", "reflect", "edge", "wrap"]})
 
 adapter.profile("approx_div_sqrt", "float32", "sqrt")
 adapter.profile("absolute_tails", "float16", "erf")
-adapter.profile("stepwise_half", HALVES, "softmax log_softmax logsumexp sigmoid.grad swiglu swiglu.grad rope rope.grad")
+adapter.profile(
+    "stepwise_half", HALVES, "softmax log_softmax logsumexp sigmoid.grad swiglu swiglu.grad rope rope.grad"
+)
 adapter.lacks(["float16", "bfloat16", "float64"], "quantize_linear")
 adapter.limit("quantize_linear", modes="eager")

@@ -100,4 +100,6 @@ def quantize_linear(x: Any, scale: Any, *, zero_point: Any, axis: int, dtype: st
     zero = torch.zeros_like(scale, dtype=torch.int64) if zero_point is None else zero_point
     if scale.ndim == 0:
         return torch.quantize_per_tensor(x, scale, zero, getattr(torch, f"q{name}")).int_repr()
-    return torch.quantize_per_channel(x, scale, zero, range(x.ndim)[axis], getattr(torch, f"q{name}")).int_repr()
+    return torch.quantize_per_channel(
+        x, scale, zero, range(x.ndim)[axis], getattr(torch, f"q{name}")
+    ).int_repr()

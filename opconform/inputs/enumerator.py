@@ -94,6 +94,7 @@ class Enumerator:
                     yield Recipe(aspect, sketch, fill, target)
         if thorough:
             wide = [self.shapes.anchor(VECTOR, option) for option in self.shapes.options()]
+            wide += [] if self.elementwise else [self.shapes.alike(37, vary=False, volume=2**12)]
             for sketch in self._sketches(aspect, wide):
                 yield from (Recipe(aspect, sketch, fill) for fill in keys[:2])
         # The largest array holds every 16-bit value.
@@ -201,7 +202,9 @@ class Enumerator:
     def _decisive(self, place: int, sketch: Sketch) -> list[Fill]:
         """Values under which a lost element changes the result, wherever it lies."""
         if self.elementwise or not sketch.draft.data:
-            names = [("positive values", "ordinary values")[place % 2]]
+            # Comparisons of several operands need ties. A ladder's rungs come in threes.
+            turn = (place + place // 3) % (2 + (len(sketch.draft.data) > 1))
+            names = [("positive values", "ordinary values", "few distinct values")[turn]]
             names += ["ordinary values", "negative values"] if sketch.draft.elements < 2**11 else []
         elif self.effort.accumulates and self.kind != "b":
             names = ["random signs", *(["all ones"] if place == 0 else [])]
@@ -213,7 +216,8 @@ class Enumerator:
                 names += spare
             elif place == 0 or sketch.draft.elements < 2**14:
                 names.append(spare[place % 4])
-        return [fill for name in dict.fromkeys(names) if self.kind in (fill := BY_NAME[name]).kinds]
+        suitable = [fill for name in dict.fromkeys(names) if self.kind in (fill := BY_NAME[name]).kinds]
+        return suitable or [ORDINARY]
 
 
 def _operands(sketch: Sketch) -> list[int]:
