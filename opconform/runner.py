@@ -227,7 +227,9 @@ def _conclude(search: _Search, outcome: Outcome) -> None:
         and not (tally.cases and tally.aspects <= {"empty", "errors"} and not tally.declined)
     ):
         # Agreeing on empty outputs alone, while declining all else, is not a test.
-        if tally.declined and not rig.kernel.names_dtypes:
+        # Named dtypes are a promise on the backend's first device. Another may lack some of them.
+        promised = rig.kernel.names_dtypes and rig.trial.device is rig.cell.backend.devices[0]
+        if tally.declined and not promised:
             result.status, result.reason, result.aspects = "unsupported", "the kernel declines its cases", {}
         else:
             cause = (
