@@ -63,9 +63,9 @@ def _with_spectrum(x: Array, need: Need, kind: str, u: float) -> Array:
 
 def _evened(x: Array) -> Array:
     """Lifts the small elements. Eigensolvers rescale rows that differ widely, which spoils the residual."""
-    size = abs(x)
+    size = np.maximum(abs(x.real), abs(x.imag))
     floor = size.max(axis=(-2, -1), keepdims=True) / 32
-    return np.where((size > 0) & (size < floor), np.sign(x) * floor, x)
+    return np.where((size > 0) & (size < floor), np.sign(x / 2) * floor, x)
 
 
 def _hermitian(x: Array) -> Array:

@@ -27,11 +27,16 @@ def _logarithms(arithmetic: Arithmetic, values: Array) -> Array:
 
 def det(setting: Setting, v: Array, x: Array) -> Bound:
     """Within `prod(s + d) - prod(s)`, for singular values `s` and `d = 16 n u norm(A)`, plus the rounding of
-    a sum of logarithms. Not judged where a product of some pivots can overflow."""
+    a sum of logarithms. Up to order 4, where kernels expand by cofactors, add `4 n u` (complex: twice that)
+    times the product of the rows' absolute sums. Not judged where a partial product can overflow."""
     arithmetic = setting.arithmetic
     values, error = _spectrum(arithmetic, x)
     largest, peak = (values + error).prod(-1), np.maximum(values + error, 1).prod(-1)
     e = largest - values.prod(-1) + largest * _logarithms(arithmetic, values + error)
+    if (order := x.shape[-1]) <= 4:
+        rows = abs(x).sum(-1)
+        e = e + (8 if x.dtype.kind == "c" else 4) * order * arithmetic.u * rows.prod(-1)
+        peak = np.maximum(peak, np.maximum(rows, 1).prod(-1))
     return Bound(e + np.where(error[..., 0] > 0, arithmetic.compute.tiny * peak, 0), peak)
 
 

@@ -1,5 +1,7 @@
 """Products, factorisations and norms: other right methods pass, and plausible wrong kernels fail."""
 
+from itertools import permutations
+
 import numpy as np
 import pytest
 from numpy import linalg as la
@@ -62,6 +64,13 @@ def pivot_product(x, sign=-1):
     return pivots.prod() * sign**exchanges
 
 
+def by_permutations(x):
+    if (n := x.shape[-1]) > 4:
+        raise NotImplementedError
+    terms = (F32(la.det(np.eye(n)[[*p]])) * x[..., range(n), p].prod(-1) for p in permutations(range(n)))
+    return sum(terms)
+
+
 def gram_values(x):
     gram = x.mT @ x if x.shape[-2] >= x.shape[-1] else x @ x.mT
     return np.sqrt(abs(la.eigvalsh(gram)))[..., ::-1]
@@ -103,6 +112,7 @@ RIGHT = {
     "elimination in float32": ("linalg.solve", lambda a, b: eliminate(a, b, True)[0]),
     "a left inverse": ("linalg.inv", lambda x: eliminate(x.mT, np.eye(x.shape[-1], dtype=F32), True)[0].T),
     "a product of pivots": ("linalg.det", lambda x: each(pivot_product)(x)),
+    "a sum over permutations": ("linalg.det", by_permutations),
     "one factor at a time": ("linalg.matrix_power", in_turn),
     "a scaled norm": ("linalg.vector_norm", scaled_norm),
     "a 32-bit rank": ("linalg.matrix_rank", lambda x, rtol: np.int32(la.matrix_rank(x, rtol=rtol))),
