@@ -7,7 +7,7 @@ import numpy as np
 from opconform import reference
 from opconform.dtypes import REALS, Array
 from opconform.families.elementwise import elementwise
-from opconform.judge import exact
+from opconform.judge import composite, exact
 from opconform.judge.derivatives import derivative
 from opconform.spec import Op, gradient
 
@@ -19,6 +19,11 @@ SLOPES = (0.01, 0.2, 1 / 3, 2.5)
 def minus_infinity(x: Array, *others: Array, **attrs: Any) -> Any:
     """The result at -inf, where the limit is 0 and the formula gives NaN."""
     return x == -np.inf
+
+
+def divided_last(x: Array) -> Any:
+    """Or that of `x * relu6(x + 3) / 6`, which overflows sooner."""
+    return x * np.clip(x + 3, 0, 6) / 6
 
 
 relu = Op(reference.relu, inputs=UNARY, accuracy=exact(), dtypes=REALS)
@@ -34,7 +39,9 @@ swiglu = Op(reference.swiglu, inputs=elementwise(2), undefined=minus_infinity)
 mish = Op(reference.mish, inputs=UNARY, undefined=minus_infinity)
 gelu = Op(reference.gelu, inputs=UNARY, attrs={"approximate": (False, True)}, undefined=minus_infinity)
 hard_sigmoid = Op(reference.hard_sigmoid, inputs=UNARY)
-hard_swish = Op(reference.hard_swish, inputs=UNARY, undefined=minus_infinity)
+hard_swish = Op(
+    reference.hard_swish, inputs=UNARY, accuracy=composite().either(divided_last), undefined=minus_infinity
+)
 
 relu_grad = gradient(relu, reference.relu_grad, accuracy=derivative())
 relu6_grad = gradient(relu6, reference.relu6_grad, accuracy=derivative())

@@ -96,6 +96,7 @@ RIGHT = {
     "a mask that keeps NaN": ("relu.grad", lambda dy, x: dy * (x > 0), "float16", "nan"),
     "a tie for the first": ("maximum.grad", maximum_grad(1, 0), "float16", "values"),
     "a tie shared": ("maximum.grad", maximum_grad(0.5, 0.5), "float16", "values"),
+    "a sixth taken last": ("hard_swish", lambda x: x * np.clip(x + 3, 0, 6) / 6, "float64", "extremes"),
     "dy applied first": ("square.grad", lambda dy, x: dy * x * 2, "float64", "extremes"),
 }
 
