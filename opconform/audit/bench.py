@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from opconform import message
-from opconform.audit.call import Answer, Call, RefusedError, flatten
+from opconform.audit.call import Answer, Call, RefusedError, Results, flatten
 from opconform.audit.fault import Inject
 from opconform.backend import Backend
 from opconform.cell import Cell, Options
@@ -17,6 +17,16 @@ from opconform.trial import Finding
 
 class BrokenFaultError(RuntimeError):
     """An injector raised. That is a bug in the audit, and must not count as a catch."""
+
+
+def injected(inject: Inject, call: Call) -> Results:
+    """Where a fault would make the call invalid, the kernel is right."""
+    try:
+        return inject(call)
+    except RefusedError:
+        return call.right()
+    except Exception as error:
+        raise BrokenFaultError(f"{type(error).__name__}: {error}") from error
 
 
 def describe(answer: Answer) -> str:
@@ -51,12 +61,9 @@ class Bench:
         errors = []
 
         def kernel(*args: Any, **kwargs: Any) -> Any:
-            call = Call(answer, flatten(answer.case.form, args, kwargs), memory)
             try:
-                results = inject(call)
-            except RefusedError:
-                results = call.right()
-            except Exception as error:
+                results = injected(inject, Call(answer, flatten(answer.case.form, args, kwargs), memory))
+            except BrokenFaultError as error:
                 errors.append(error)
                 raise
             single = answer.case.validity == "invalid" or not answer.expectation.outputs.many
@@ -64,7 +71,7 @@ class Bench:
 
         finding = self.run(kernel, answer)
         if errors:
-            raise BrokenFaultError(f"{type(errors[0]).__name__}: {errors[0]}") from errors[0]
+            raise errors[0]
         return finding
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,8 @@ import numpy as np
 from opconform import dtypes as dt
 from opconform.case import Case, Form
 from opconform.dtypes import Array
+from opconform.judge import composite, linear
+from opconform.judge.rule import Outputs
 from opconform.judge.verdict import Expectation
 from opconform.spec import Op
 
@@ -19,6 +21,16 @@ Change = Callable[[Array], Array]
 
 class RefusedError(Exception):
     """The reference refuses the inputs or attributes that a fault made of valid ones."""
+
+
+def is_composite(op: Op) -> bool:
+    return op.accuracy.expect is composite().expect
+
+
+@cache
+def _without_bounds(op: Op) -> Op:
+    """The composite rule's values alone are those of the widened reference, at a tenth of the cost."""
+    return replace(op, accuracy=replace(op.accuracy, expect=linear().expect), undefined=None)
 
 
 @dataclass
@@ -33,8 +45,14 @@ class Answer:
         return Expectation(self.op, self.case, frozenset())
 
     @cached_property
+    def unrounded(self) -> Outputs:
+        if is_composite(self.op):
+            return Expectation(_without_bounds(self.op), self.case, frozenset()).outputs
+        return self.expectation.outputs
+
+    @cached_property
     def results(self) -> Results:
-        return [np.asarray(dt.round_to(one.value, one.dtype)) for one in self.expectation.outputs.each]
+        return [np.asarray(dt.round_to(one.value, one.dtype)) for one in self.unrounded.each]
 
     def rejects(self, results: Results) -> bool:
         return self.expectation.judge(results, self.expectation.outputs.many).mismatch is not None
@@ -48,9 +66,10 @@ def flatten(form: Form, args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[
     return [found[i] for i in range(len(found))]
 
 
-def _same(a: Sequence[Array], b: Sequence[Array]) -> bool:
-    return all(
-        x is y or (x.shape == y.shape and x.tobytes() == y.tobytes()) for x, y in zip(a, b, strict=True)
+def same(a: Sequence[Array], b: Sequence[Array]) -> bool:
+    return len(a) == len(b) and all(
+        x is y or (x.shape == y.shape and x.dtype == y.dtype and x.tobytes() == y.tobytes())
+        for x, y in zip(a, b, strict=True)
     )
 
 
@@ -73,7 +92,7 @@ class Call:
     def right(self, tensors: list[Array] | None = None, form: Form | None = None) -> Results:
         """Fresh copies of the right results, for this call or for one with other tensors or attributes."""
         answer, tensors = self.answer, self.tensors if tensors is None else tensors
-        if form is not None or not _same(tensors, self.case.tensors):
+        if form is not None or not same(tensors, self.case.tensors):
             plain = [np.array(tensor, order="C") for tensor in tensors]
             answer = Answer(self.op, replace(self.case.with_tensors(plain), form=form or self.case.form))
         try:

@@ -8,11 +8,10 @@ import numpy as np
 
 from opconform.audit import kernels as k
 from opconform.audit.bench import bench, describe
-from opconform.audit.call import Call, Results
+from opconform.audit.call import Call, Results, is_composite
 from opconform.audit.fault import Inject
 from opconform.audit.orders import ORDERS, fused, lanes, sequential
 from opconform.audit.rows import HONEST, ROUNDED_ONCE, Row
-from opconform.judge import composite
 from opconform.spec import Op
 
 Kernel = Callable[..., Any]
@@ -79,16 +78,16 @@ def in_float32(kernel: Kernel) -> Inject:
         if attrs.pop("dtype", None) is not None:
             return call.right()
         result = kernel(*args, **attrs)
+        expected = call.answer.expectation.outputs.each
         results = result if isinstance(result, tuple | list) else [result]
-        return [np.array(y, right.dtype) for y, right in zip(results, call.answer.results, strict=True)]
+        return [np.array(y, right.dtype) for y, right in zip(results, expected, strict=True)]
 
     return inject
 
 
 def variants(op: Op, dtype: str) -> Iterator[tuple[str, Inject]]:
     """The other rules bound the result alone, so their references may need the wide type on the way."""
-    rule = op.accuracy
-    if dtype in DTYPES and (rule.accumulates or rule.expect is composite().expect):
+    if dtype in DTYPES and (op.accuracy.accumulates or is_composite(op)):
         yield "the reference in float32", in_float32(op.reference)
     else:
         yield ROUNDED_ONCE, Call.right

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from opconform.audit import call_faults, formula_faults, memory_faults, size_faults, value_faults
-from opconform.audit.bench import Bench, BrokenFaultError, bench, describe
-from opconform.audit.call import Answer, RefusedError
+from opconform.audit.bench import Bench, BrokenFaultError, bench, describe, injected
+from opconform.audit.call import Answer, Call, RefusedError, same
 from opconform.audit.exemptions import exemption
 from opconform.audit.fault import Fault
 from opconform.audit.rows import HONEST, ROUNDED_ONCE, Row, Status
@@ -55,7 +55,14 @@ class _Hunt:
 
     def _fails(self, on: Bench, fault: Fault, answer: Answer) -> bool:
         """A finding is the fault's own only if the right kernel passes the same case."""
-        if on.run_injected(fault.inject, answer) is None:
+        case, inject = answer.case, fault.inject
+        if not (fault.harms or case.layouts or case.later or case.validity == "invalid"):
+            # Most faults leave most cases alone, and then no bound is needed.
+            results = injected(inject, Call(answer, case.tensors))
+            if same(results, answer.results):
+                return False
+            inject = lambda call: results  # noqa: E731
+        if on.run_injected(inject, answer) is None:
             return False
         if answer.case.validity != "invalid" and answer.rejects(answer.results):
             self.alarm = describe(answer)

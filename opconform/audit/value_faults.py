@@ -173,7 +173,7 @@ def _narrower(f: Format) -> int:
 
 def _truncated(call: Call) -> Results:
     results = call.right()
-    for y, expected in zip(results, call.answer.expectation.outputs.each, strict=True):
+    for y, expected in zip(results, call.answer.unrounded.each, strict=True):
         if dt.kind(y.dtype) == "f":
             y[...] = _bits(lambda f: f.p, np.trunc)(
                 expected.value.astype(dt.wide(y.dtype)), dt.format_of(y.dtype)

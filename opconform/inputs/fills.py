@@ -108,6 +108,7 @@ FILLS = (
     ),
     *(Fill("nan", f"a NaN {place}", single(NAN, place), others=NORMAL) for place in PLACES),
     Fill("nan", "a negative NaN in most rows", wandering(-NAN), others=NORMAL),
+    Fill("nan", "nothing but NaN", raw(NAN), suits="rows", others=NORMAL),
     Fill("nan", "a row of NaN", whole_row(NAN), suits="rows", others=NORMAL),
     Fill("nan", "scattered NaN of either sign", scattered(raw(NAN), 16, single(-NAN, "last")), others=NORMAL),
     Fill("nan", "NaN against zeros", single(NAN, "deep", constant(0)), arithmetic=True, others=constant(0)),

@@ -17,9 +17,9 @@ def test_a_sum_that_stops_at_4096_shrinks_to_4097(seed):
     def kernel(x):
         return x.ravel()[:4096].sum(dtype=np.float64).astype(x.dtype)
 
-    (failure,) = [failure for failure in failed("sum", kernel, seed).failures if failure.aspect == "large"]
-    assert "float32[4097]" in failure.message
-    assert "4096 is right, 4097 is wrong" in failure.message
+    messages = {failure.aspect: failure.message for failure in failed("sum", kernel, seed).failures}
+    assert "4096 is right, 4097 is wrong" in messages["large"]
+    assert [message for message in messages.values() if "float32[4097]" not in message] == []
 
 
 @pytest.mark.parametrize("seed", [0, 1])
