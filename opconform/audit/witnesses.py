@@ -151,12 +151,15 @@ def _random_sketch(sketcher: Sketcher, aspect: str, rng: Random, sizes: Mapping[
             choice.name, choice.least + rng.randrange(2 if max(sizes.values(), default=0) > 99 else 6)
         )
 
+    def promised(sketch: Sketch) -> bool:
+        within = all(n <= LENGTHS[-1][1] or sketch.trace[name][0].long for name, n in sketch.sizes.items())
+        return within and max(prod(sketch.sizes.values()), sketch.draft.elements) <= VOLUME
+
     for _ in range(8):
-        sketch = sketcher.sketch(aspect, decide)
         if (
-            sketch
+            (sketch := sketcher.sketch(aspect, decide))
             and set(sizes) <= set(sketch.sizes)
-            and max(prod(sketch.sizes.values()), sketch.draft.elements) <= VOLUME
+            and promised(sketch)
         ):
             return sketch
     return None
