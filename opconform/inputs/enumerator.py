@@ -61,7 +61,9 @@ class Enumerator:
         yield from self._broadcast()
         yield from self._layout()
         yield from self._large()
-        for sketch in self._sketches("state", [*self.anchors, *self.shapes.pairs(3)]):
+        yield from self._other_sizes()
+        roomy = [self.shapes.alike(1061, vary=False, volume=2**12)] * self.effort.thorough
+        for sketch in self._sketches("state", [*self.anchors, *roomy, *self.shapes.pairs(3)]):
             yield Recipe("state", sketch)
 
     def _sketches(self, aspect: str, settings: Iterable[Choices | None]) -> Iterator[Sketch]:
@@ -198,6 +200,23 @@ class Enumerator:
             if (key := tuple(sketch.choices.items())) not in seen:
                 seen.add(key)
                 yield from (Recipe("large", sketch, fill) for fill in self._decisive(place, sketch))
+
+    def _other_sizes(self) -> Iterator[Recipe]:
+        """The anchors stretch one size. Each of the others can have a vector path too."""
+        if self.elementwise or not self.effort.thorough:
+            return
+        nans = self._named("nan", ("nothing but NaN", *KEY_FILLS["nan"]))
+        for choice, context in self.shapes.sizes():
+            if context or (self.anchors[1] or {}).get(choice.name) == VECTOR:
+                continue
+            settings = self.shapes.ladder(choice, context, [37, 1061] if choice.long else [37])
+            for sketch in self._sketches("nan", settings):
+                yield from (Recipe("nan", sketch, fill) for fill in nans if sketch.draft.data)
+            for sketch in self._sketches("layout", settings[:1]):
+                recipes = (
+                    Recipe("layout", sketch, target=EVERY, layout=one) for one in ("transposed", "sliced")
+                )
+                yield from (recipe for recipe in recipes if recipe.laid_out())
 
     def _decisive(self, place: int, sketch: Sketch) -> list[Fill]:
         """Values under which a lost element changes the result, wherever it lies."""

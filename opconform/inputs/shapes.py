@@ -157,4 +157,8 @@ class Shapes:
                 # Over a power of two with the usual options; under and at it with random ones.
                 varied = length % 4 != 1 and self.sized(context, length, room, name=choice.name, vary=True)
                 rungs.append(varied or self.sized(context, length, room, name=choice.name))
+                # A family may cap this size by the others.
+                reached = self.sketch("large", rungs[-1]) if rungs[-1] else None
+                if reached and reached.sizes.get(choice.name, length) < length:
+                    rungs[-1] = self.sized(context, length, 2, name=choice.name)
         return rungs
