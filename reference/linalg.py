@@ -53,7 +53,7 @@ def _order(x: Array) -> int:
 
 
 def _identity(x: Array) -> Array:
-    return np.zeros_like(x) + np.eye(_order(x), dtype=x.dtype)
+    return np.broadcast_to(np.eye(_order(x), dtype=x.dtype), x.shape).copy()
 
 
 def cross(x1: Array, x2: Array, *, axis: int = -1) -> Array:
