@@ -26,7 +26,8 @@ def _units(rows: Array) -> Array:
     """The nearest of 1, -1, i and -i. Multiplying by them is exact, and losing one still shows."""
     if rows.dtype.kind != "c":
         return np.asarray(np.sign(rows))
-    return np.where(abs(rows.real) >= abs(rows.imag), np.sign(rows.real), 1j * np.sign(rows.imag))
+    mostly_real = abs(rows.real) >= abs(rows.imag)
+    return np.asarray(np.where(mostly_real, np.sign(rows.real), 1j * np.sign(rows.imag)))
 
 
 def _in_range(axis: Axes, x: Array) -> Array:
