@@ -1,6 +1,7 @@
 """The backend, and what keeps its compiling affordable."""
 
 from collections.abc import Collection
+from functools import partial, update_wrapper
 from pathlib import Path
 from typing import Any
 
@@ -30,11 +31,26 @@ def signatures(dtype: str, level: int) -> int:
     return 12 if level else 3 if dtype == "float32" else 1
 
 
-def library(name: str, function: Function, dtypes: Collection[str] = DTYPES, **claims: Any) -> None:
-    """Registers a call of one of Numba's own implementations. A scalar has to leave as a 0-d array."""
+def _with_bounds_checks(kernel: Function, /, *args: Any, **attrs: Any) -> Any:
+    # The option of `njit` does not reach the library's own code.
+    before, numba.config.BOUNDSCHECK = numba.config.BOUNDSCHECK, True
+    try:
+        return kernel(*args, **attrs)
+    finally:
+        numba.config.BOUNDSCHECK = before
+
+
+def library(
+    name: str, function: Function, dtypes: Collection[str] = DTYPES, *, checked: bool = False, **claims: Any
+) -> None:
+    """Registers a call of one of Numba's own implementations. A scalar has to leave as a 0-d array.
+
+    `checked` is for a function that is known to write out of bounds, and so to spoil later cells.
+    """
     # Numba names the files of its cache after the function, and workers must not share one.
     function.__qualname__ = name
     kernel = numba.njit(function, cache=True, error_model="numpy")
+    kernel = update_wrapper(partial(_with_bounds_checks, kernel), function) if checked else kernel
     standard.claim(backend, name, kernel, claims, {*dtypes} & {*DTYPES}, signatures=signatures)
 
 

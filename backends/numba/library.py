@@ -30,7 +30,7 @@ for _name in ("real", "imag", "round"):
 
 IN_FULL.add("relu")
 library("relu", lambda x: np.asarray(np.maximum(x, x.dtype.type(0))))
-library("clip", lambda x, min, max: np.clip(x, min, max))
+library("clip", lambda x, min, max: np.clip(x, min, max), checked=True)
 library("where", lambda condition, x1, x2: np.where(condition, x1, x2))
 
 library("sum", lambda x, axis: np.asarray(np.sum(x, axis=axis)), attrs={"axis": [0, 1]})

@@ -31,6 +31,8 @@ class Recipe:
         if self.layout is None:
             return {}
         tensors = self.sketch.draft.tensors
+        if self.layout in layouts.REPEATING and self.sketch.draft.avoid and self.target != EVERY:
+            return {}
         return {
             i: self.layout
             for i, tensor in enumerate(tensors)
