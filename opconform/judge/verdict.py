@@ -101,6 +101,8 @@ class Expectation:
 
     def judge(self, outputs: list[Array], many: bool) -> Verdict:
         verdict = self._judge(outputs, many)
+        if verdict.mismatch is None and (mismatch := self._out_of_range(outputs)):
+            return Verdict(mismatch)
         if verdict.mismatch is None or self._is_alternative:
             return verdict
         for reference in self.op.accuracy.whole_alternatives:
@@ -114,6 +116,23 @@ class Expectation:
         ):
             return self._with_flushing(outputs, many) or verdict
         return verdict
+
+    def _out_of_range(self, outputs: list[Array]) -> Mismatch | None:
+        """A half profile's bound can reach infinity, but a profile never excuses an overflow."""
+        if min(self.arithmetic.compute.p, self.arithmetic.accumulator.p) >= 24:
+            return None
+        plain = None
+        for position, (loose, output) in enumerate(zip(self.outputs.each, outputs, strict=True)):
+            if not dt.is_inexact(output.dtype) or np.isfinite(output).all():
+                continue
+            lost = ~np.isfinite(output) & np.isfinite(dt.round_to(loose.value, output.dtype))
+            if lost.any():
+                plain = plain or Expectation(self.op, self._given, frozenset()).outputs.each
+                wrong = compare(plain[position], output).wrong
+                if (wrong := wrong[lost.ravel()[wrong]]).size:
+                    aspect = loose.aspect and loose.aspect()
+                    return Mismatch("Wrong", position, output, plain[position], wrong, aspect)
+        return None
 
     def _may_flush(self, mismatch: Mismatch) -> bool:
         """The sign of a zero is lost only where a subnormal is flushed."""

@@ -139,3 +139,12 @@ def test_the_seed_alone_decides_the_cases():
         return subprocess.check_output([sys.executable, "-c", DIGEST, seed, history], env=env)
 
     assert digest("0", "fresh", "1") == digest("0", "busy", "2") != digest("1", "fresh", "1")
+
+
+def test_a_profile_loosens_precision_but_never_range():
+    def total(x):
+        exact = x.sum(dtype=np.float64)
+        return np.float16(np.inf if x.size > 70000 and abs(exact) < 60000 else exact)
+
+    options = {"dtypes": ["float16"], "profile": "half_accumulator"}
+    assert "got       inf" in failed("sum", total, **options)[1]
