@@ -46,7 +46,8 @@ def _suspects(case: Case) -> Iterator[Case]:
                 yield _swapped(case, i, np.full_like(tensor, index))
     if isinstance(attrs.get("axis"), int) and case.tensors:
         rank = max(tensor.ndim for tensor in case.tensors)
-        for axis in (rank, -rank - 1, rank + 1, -rank - 2):
+        # The last two wrap round to the case's own axis.
+        for axis in (rank, -rank - 1, rank + 1, attrs["axis"] + 2 * rank, attrs["axis"] - 2 * rank):
             yield replace(case, form=case.form._replace(attrs=attrs | {"axis": axis}))
 
 
