@@ -5,3 +5,5 @@ from opconform.dtypes import HALVES
 
 # These take no bias, and one that is added afterwards rounds a half type twice.
 adapter.limit("dense conv1d conv2d conv3d conv_transpose2d", HALVES, attrs={"bias": False})
+# The shape of the result depends on the values, which `jax.jit` cannot express.
+adapter.limit("nonzero unique_all unique_counts unique_inverse unique_values", modes="eager")

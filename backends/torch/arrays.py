@@ -16,6 +16,7 @@ adapter.direct(torch, "erf erfc exp2 fmod rsqrt")
 @adapter.native("pad")
 def pad(x: Any, *, paddings: Any, mode: str, value: complex) -> Any:
     if mode == "constant":
+        needs(not isinstance(value, complex), "the fill value is real")
         return F.pad(x, [n for pair in reversed(paddings) for n in pair], value=value)
     axes = [axis for axis, pair in enumerate(paddings) if any(pair)]
     if not axes:
@@ -53,6 +54,19 @@ def take(x: Any, indices: Any, *, axis: int | None) -> Any:
 def take_along_axis(x: Any, indices: Any, *, axis: int) -> Any:
     needs(indices.dtype == torch.int64, "take_along_dim takes int64 indices")
     return xp.take_along_axis(x, indices, axis=axis)
+
+
+@adapter.native("roll")
+def roll(x: Any, *, shift: Any, axis: Any) -> Any:
+    if isinstance(axis, tuple) and not isinstance(shift, tuple):
+        shift = (shift,) * len(axis)
+    return torch.roll(x, shift, axis)
+
+
+@adapter.native("searchsorted")
+def searchsorted(x1: Any, x2: Any, *, side: str, sorter: Any) -> Any:
+    needs(sorter is None or sorter.dtype == torch.int64, "the sorter is int64")
+    return torch.searchsorted(x1, x2, side=side, sorter=sorter)
 
 
 @adapter.native("embedding")
