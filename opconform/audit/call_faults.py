@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from opconform.audit.call import Call, RefusedError, Results
-from opconform.audit.fault import Fault, Inject, When, writes
+from opconform.audit.fault import Fault, Inject, When, unforgiving, writes
 from opconform.audit.witnesses import simplest_attrs
 from opconform.case import Case
 from opconform.spec import Op
@@ -22,7 +22,7 @@ def _ignoring(name: str, value: Any) -> Inject:
             return call.setting(**{name: value})
         return call.right(form=form._replace(keywords={k: i for k, i in form.keywords.items() if k != name}))
 
-    return inject
+    return unforgiving(inject)
 
 
 def _differs(name: str, value: Any) -> When:
@@ -33,23 +33,12 @@ def _both(first: When, second: When) -> When:
     return lambda case: first(case) and second(case)
 
 
-def _raising(inject: Inject) -> Inject:
-    """Without an attribute the shapes may not fit, and then such a kernel fails in its own way."""
-
-    def failing(call: Call) -> Results:
-        try:
-            return inject(call)
-        except (RefusedError, TypeError):
-            return []
-
-    return failing
-
-
 def _misreading(
     group: str, name: str, aspect: str, change: Callable[[Any], Any], kinds: str = "biufc"
 ) -> Fault:
     def changed(case: Case) -> dict[str, Any]:
-        attrs = case.form.attrs
+        # One length on every axis of a `shape` could ask for more than memory holds.
+        attrs = {key: value for key, value in case.form.attrs.items() if key != "shape"}
         return {key: new for key, old in attrs.items() if repr(new := change(old)) != repr(old)}
 
     return Fault(
@@ -123,12 +112,13 @@ FAULTS = (
 
 def for_attributes(op: Op, dtype: str) -> Iterator[Fault]:
     """Each attribute ignored, always or only beside another. A required one is held at its simplest value."""
-    assumed = simplest_attrs(op, dtype) | op.signature.defaults
-    if assumed.get("dtype") == dtype:
+    simplest = simplest_attrs(op, dtype)
+    assumed = simplest | op.signature.defaults
+    if simplest.get("dtype") == dtype:
         # One kernel serves every cell, so it cannot assume the dtype of this one.
         assumed["dtype"] = "float64" if dtype == "float32" else "float32"
     for name in op.attributes:
-        inject, when = _raising(_ignoring(name, assumed.get(name))), _differs(name, assumed.get(name))
+        inject, when = _ignoring(name, assumed.get(name)), _differs(name, assumed.get(name))
         yield Fault(BASIC, f"ignores {name}", ("values", "precision"), inject, when, required=True)
     for name, other in itertools.permutations(op.signature.defaults, 2):
         when = _both(_differs(name, assumed[name]), _differs(other, assumed[other]))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from opconform import dtypes as dt
-from opconform.audit.call import Answer, Call, Change, Results
+from opconform.audit.call import Answer, Call, Change, RefusedError, Results
 from opconform.case import Case
 from opconform.dtypes import Array
 from opconform.inputs.paints import Paint
@@ -48,6 +48,18 @@ def reads(change: Change) -> Inject:
 
 def writes(change: Change, kinds: str = "fc") -> Inject:
     return lambda call: call.writing(change, kinds)
+
+
+def unforgiving(inject: Inject) -> Inject:
+    """Where the fault leaves shapes that do not fit or an index out of range, the kernel has no result."""
+
+    def failing(call: Call) -> Results:
+        try:
+            return inject(call)
+        except (RefusedError, TypeError):
+            return []
+
+    return failing
 
 
 def on_parts(function: Callable[[Array, dt.Format], Any]) -> Change:

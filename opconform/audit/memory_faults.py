@@ -1,14 +1,13 @@
 """Faults in the use of memory: strides, offsets, and what a call leaves behind."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from math import prod
 from typing import Any
 
 import numpy as np
 
 from opconform.audit.call import Answer, Call, Results
-from opconform.audit.fault import Fault, Inject, length
+from opconform.audit.fault import Fault, Inject, length, unforgiving
 from opconform.case import Case
 from opconform.dtypes import Array
 
@@ -42,7 +41,7 @@ def _addressed(addressing: Addressing, which: slice) -> Inject:
         tensors[which] = map(misread, tensors[which])
         return call.right(tensors)
 
-    return inject
+    return unforgiving(inject)
 
 
 def _contiguous(shape: tuple[int, ...], offset: int, strides: Strides) -> tuple[int, Strides]:
@@ -91,12 +90,24 @@ def _scribbling(tensor: int, place: Callable[[Array], int]) -> Inject:
     return inject
 
 
-def _reusing(call: Call) -> Results:
-    results = call.right()
-    kept: Results = call.memory.setdefault(tuple(y.shape for y in results), results)
-    for buffer, y in zip(kept, results, strict=True):
-        buffer[...] = y
-    return kept
+def _reusing(past: int) -> Fault:
+    """Keeps its output buffers, if one has more than `past` elements."""
+
+    def large(results: Results) -> bool:
+        return any(y.size > past for y in results)
+
+    def inject(call: Call) -> Results:
+        results = call.right()
+        kept: Results = call.memory.setdefault(tuple(y.shape for y in results), results)
+        for buffer, y in zip(kept, results, strict=True) if large(results) else ():
+            buffer[...] = y
+        return kept if large(results) else results
+
+    def harms(answer: Answer) -> bool:
+        return large(answer.results) and _depends_on(slice(None))(answer)
+
+    name = "reuses a large output buffer" if past else "reuses its output buffer"
+    return Fault("state", name, ("state",), inject, lambda case: case.later, harms=harms)
 
 
 def _caching(key: Callable[[Array], Any], tensor: int) -> Inject:
@@ -141,10 +152,7 @@ def _states() -> Iterator[Fault]:
     yield state("changes a large input", _scribbling(0, lambda x: x.size // 2), always, 4096)
     yield state("writes past a buffer", _scribbling(0, lambda x: x.size + 3), always)
     yield state("writes before a buffer", _scribbling(-1, lambda x: -1), always)
-    yield (reuses := state("reuses its output buffer", _reusing, _depends_on(slice(None))))
-    yield replace(
-        reuses, name="reuses a large output buffer", when=lambda c: any(x.size > 1024 for x in c.tensors)
-    )
+    yield from map(_reusing, (0, 1024))
     for name, key in (("shape", lambda x: x.shape), ("address", lambda x: x.ctypes.data)):
         yield state(f"caches its first input by {name}", _caching(key, 0), _depends_on(slice(1)))
         yield state(f"caches its last input by {name}", _caching(key, -1), _depends_on(slice(-1, None)))

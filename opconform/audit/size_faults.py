@@ -1,13 +1,15 @@
 """Faults that depend on a length, a position, an empty axis or broadcasting."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from opconform.audit.call import Answer, Call, Results
 from opconform.audit.fault import Fault, When, data, length, longer_than, rows, writes
-from opconform.audit.witnesses import broadcasts, spiking
+from opconform.audit.witnesses import broadcasts, is_elementwise, spiking
 from opconform.case import Case
 from opconform.dtypes import Array
 
@@ -15,7 +17,7 @@ SIZE, POSITION = "size-dependent path", "position"
 
 
 def _skipping(group: str, name: str, past: int, where: Callable[[int], Any]) -> Fault:
-    """In the longest input, once its length passes `past`, the elements at `where(length)` are not read."""
+    """In inputs whose longest axis passes `past`, the elements at `where(length)` are not read."""
 
     def inject(call: Call) -> Results:
         def skip(x: Array) -> Array:
@@ -26,7 +28,9 @@ def _skipping(group: str, name: str, past: int, where: Callable[[int], Any]) -> 
             along[..., at] = 0 if call.op.accuracy.accumulates else along[..., [int(at.argmin())]]
             return x
 
-        return call.reading(skip, [max(call.case.data, key=lambda i: length(call.tensors[i]))])
+        long = [i for i in call.case.data if length(call.tensors[i]) > past]
+        # Doing the same to every operand of a comparison would keep equal ones equal.
+        return call.reading(skip, long[:1] if is_elementwise(call.op, call.case.dtype.name) else long)
 
     aspects = ("large",) if past > 1 else ("values",)
     return Fault(group, name, aspects, inject, longer_than(past), paints=spiking(where, past))
@@ -41,13 +45,18 @@ def _wrong(name: str, when: When, aspect: str = "large") -> Fault:
     return Fault(SIZE, f"is wrong {name}", (aspect,), Call.spoiled, when)
 
 
-def _axis_passes(tensor: int, axis: int) -> When:
+def _past_256(which: str, axis: int, *, gradient: bool) -> Fault:
+    """A gradient's inputs are those of its forward: the lengths of `dy` follow from them."""
+
     def when(case: Case) -> bool:
-        count = len(case.tensors) - len(case.form.keywords)
-        shape = case.tensors[tensor % count].shape if count > abs(tensor) else ()
+        slots = case.form.positional[gradient:]
+        inputs = [i for slot in slots for i in ([slot] if isinstance(slot, int) else slot)]
+        chosen = inputs[:1] if which == "first" else inputs[1:][-1:]
+        shape = case.tensors[chosen[0]].shape if chosen else ()
         return -len(shape) <= axis < len(shape) and shape[axis] > 256
 
-    return when
+    fault = _wrong(f"once axis {axis} of the {which} input passes 256", when)
+    return replace(fault, suits=lambda op, dtype: (op.forward is not None) == gradient)
 
 
 def _sizes() -> Iterator[Fault]:
@@ -65,9 +74,8 @@ def _sizes() -> Iterator[Fault]:
     yield _wrong("past 32 inputs", lambda case: len(case.tensors) > 32)
     yield _wrong("on a single element", lambda case: any(x.size == 1 for x in case.tensors), "values")
     yield _wrong("past rank 3", lambda case: any(x.ndim > 3 and x.size for x in case.tensors), "values")
-    for tensor, which in ((0, "first"), (-1, "last")):
-        for axis in (0, 1, -2, -1):
-            yield _wrong(f"once axis {axis} of the {which} input passes 256", _axis_passes(tensor, axis))
+    for which, axis, gradient in product(("first", "last"), (0, 1, -2, -1), (False, True)):
+        yield _past_256(which, axis, gradient=gradient)
 
 
 def _positions() -> Iterator[Fault]:

@@ -46,8 +46,8 @@ def _computes(op: Op, dtype: str) -> bool:
 
 
 def _may_compare(op: Op, dtype: str) -> bool:
-    """Neither an elementwise operator nor a plain sum keeps a running maximum."""
-    return not (is_elementwise(op, dtype) or op.accuracy.accumulates)
+    """A running maximum goes along an axis or over a window, and a plain sum has none."""
+    return bool({"axis", "kernel_size"} & set(op.attributes)) and not op.accuracy.accumulates
 
 
 def _no_nan(x: Array) -> Array:
@@ -79,7 +79,7 @@ def _specials() -> Iterator[Fault]:
         ("in the vector body", 32, lambda n: slice(n - n % 32)),
         ("in the tail", 32, lambda n: slice(n - n % 32, n)),
         ("in the first element", 0, lambda n: slice(1)),
-        ("past 1024", 1024, lambda n: slice(1024, n)),
+        ("late in a long row", 4096, lambda n: slice(1024, n)),
     ):
         yield _floats(group, f"drops NaN {name}", "nan", reads(_no_nan_in(part)), longer_than(past))
     yield _floats(

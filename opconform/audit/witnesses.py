@@ -123,18 +123,18 @@ _INTEGER_EXTREMES = (_painter(_any_bits), _sprinkled(_limits))
 
 
 def spiking(where: Callable[[int], Any], past: int) -> tuple[Paint, ...]:
-    """Values whose largest, or smallest, lie at `where(length)` along the longest axis."""
+    """Values whose largest, smallest, only zero or only other lies at `where(length)` along the longest axis."""
 
-    def spike(sign: int) -> Paint:
+    def spike(scale: int, peak: int) -> Paint:
         def values(rng: Generator, c: Canvas) -> Array:
-            x = _signs(rng, c) * rng.uniform(1, 2, c.tensor.shape)
+            x = np.asarray(scale * _signs(rng, c) * rng.uniform(1, 2, c.tensor.shape) + 0.0)
             if (n := max(c.tensor.shape, default=0)) > past:
-                x.swapaxes(x.ndim - 1 - x.shape[::-1].index(n), -1)[..., where(n)] = 9 * sign
-            return np.asarray(x if c.dtype.kind != "u" else x + 9)
+                x.swapaxes(x.ndim - 1 - x.shape[::-1].index(n), -1)[..., where(n)] = peak
+            return np.asarray(x + 9 if c.dtype.kind == "u" and peak < 0 else x)
 
         return _painter(values)
 
-    return SIGNS, spike(1), spike(-1)
+    return SIGNS, spike(1, 9), spike(1, -9), spike(1, 0), spike(0, 1)
 
 
 def _sketcher(op: Op, dtype: str) -> Sketcher:
@@ -176,6 +176,7 @@ def broadcasts(op: Op, dtype: str) -> bool:
     return any(choice.broadcasts for choice in _choices(_sketcher(op, dtype)).values())
 
 
+@cache
 def _simplest(op: Op, dtype: str) -> Draft | None:
     sketch = _sketcher(op, dtype).sketch("values", replaying({}))
     return sketch.draft if sketch else None

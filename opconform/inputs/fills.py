@@ -12,6 +12,8 @@ from opconform.inputs.paints import (
     Paint,
     combinations,
     constant,
+    limits,
+    lone,
     masked,
     nearly_equal,
     ramp,
@@ -70,6 +72,18 @@ FILLS = (
         for place in (*PLACES, "at a place for each row")
     ),
     *(
+        Fill(
+            "values",
+            f"the only {name} {place}",
+            lone(value, background, place),
+            NUMBERS,
+            "rows",
+            others=NORMAL,
+        )
+        for name, value, background in (("zero", 0, stream("positive")), ("non-zero", 3, constant(0)))
+        for place in ("last", "at a place for each row")
+    ),
+    *(
         Fill("precision", name, stream(source), suits="rows", arithmetic=True, regime="typical")
         for name, source in (
             ("a narrow spread", "narrow"),
@@ -109,6 +123,14 @@ FILLS = (
     *(Fill("nan", f"a NaN {place}", single(NAN, place), others=NORMAL) for place in PLACES),
     Fill("nan", "a negative NaN in most rows", wandering(-NAN), others=NORMAL),
     Fill("nan", "nothing but NaN", raw(NAN), suits="rows", others=NORMAL),
+    Fill(
+        "nan",
+        "NaN after negative values",
+        masked(lambda c: NAN, slice(0, 1), stream("negative")),
+        "f",
+        "rows",
+        others=NORMAL,
+    ),
     Fill("nan", "a row of NaN", whole_row(NAN), suits="rows", others=NORMAL),
     Fill("nan", "scattered NaN of either sign", scattered(raw(NAN), 16, single(-NAN, "last")), others=NORMAL),
     Fill("nan", "NaN against zeros", single(NAN, "deep", constant(0)), arithmetic=True, others=constant(0)),
@@ -141,6 +163,7 @@ FILLS = (
     Fill("extremes", "the lowest value", lambda c: c.full(c.limit(-1)), "if", "rows", others=NORMAL),
     Fill("extremes", "the highest value", lambda c: c.full(c.limit(1)), "iuf", "rows", others=NORMAL),
     Fill("extremes", "a mask of the lowest value", masked(lambda c: c.limit(-1), slice(0, 1)), "f", "rows"),
+    Fill("extremes", "both limits", limits, "iuf", "elementwise"),
     Fill("extremes", "boundary values", combinations("extremes"), NUMBERS),
     *(
         Fill(aspect, f"every combination with {name}", combinations(aspect), suits="elementwise")

@@ -109,6 +109,25 @@ def _marked(c: Canvas, values: Array, mark: Any, spare: int = 0, first: int = 0)
     return values
 
 
+def lone(value: float, background: Paint, place: str) -> Paint:
+    """In every row one element that differs in kind from the others, last or at another place in each."""
+
+    def paint(c: Canvas) -> Array:
+        values = background(c)
+        if place != "last":
+            return c.folded(_marked(c, values, value))
+        c.rows(values)[..., -1] = value
+        return c.folded(values)
+
+    return paint
+
+
+def limits(c: Canvas) -> Array:
+    """The lowest and the highest value in turn, however short the tensor."""
+    pair = np.array([c.limit(-1), c.limit(1)], c.dtype)
+    return c.folded(np.resize(np.roll(pair, c.operand), c.tensor.shape))
+
+
 def wandering(value: float) -> Paint:
     """One element in three rows of four. A small tensor has few rows, so its places start at the ends."""
     return lambda c: _marked(c, c.draw(), value, spare=4, first=3 if math.prod(c.tensor.shape) < 64 else 0)
@@ -148,11 +167,11 @@ def scattered(special: Paint, every: int, background: Paint = NORMAL) -> Paint:
     return paint
 
 
-def masked(value: Callable[[Canvas], Any], keep: slice) -> Paint:
+def masked(value: Callable[[Canvas], Any], keep: slice, background: Paint = NORMAL) -> Paint:
     """A run of masked elements, as at either end of a padded sequence. `keep` is in quarters of a row."""
 
     def paint(c: Canvas) -> Array:
-        values, drawn = c.full(value(c)), c.draw()
+        values, drawn = c.full(value(c)), background(c)
         length = c.rows(values).shape[-1]
         kept = slice(keep.start * length // 4, -(-keep.stop * length // 4))
         if length > 1:
