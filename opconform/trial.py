@@ -153,14 +153,16 @@ class Trial:
         """Freed memory may hold zeros, or the very answer that the reference has just computed."""
         thorough = case.aspect in ("empty", "state")
         for expected in expectation.outputs.each[:2]:
-            junk = 0 if expected.dtype.kind == "b" and expected.value.all() else 7
-            if thorough and self.device.supports(expected.dtype.name):
-                self.device.dirty(expected.value.shape, expected.dtype, DIRTY_BLOCKS, junk)
+            if thorough and expected.dtype.kind == "b" and expected.value.all():
+                # Any other junk reads as true, which is the right answer here.
+                [self.device.put(np.zeros_like(expected.value)) for _ in range(DIRTY_BLOCKS)]
+            elif thorough and self.device.supports(expected.dtype.name):
+                self.device.dirty(expected.value.shape, expected.dtype, DIRTY_BLOCKS)
             # A reference that computed wider has left no answer of the output's own dtype behind.
             elif self.device.name == "numpy" and (
                 expected.value.dtype == expected.dtype or expected.value.size < 2**14
             ):
-                self.device.dirty(expected.value.shape, expected.dtype, 1, junk)
+                self.device.dirty(expected.value.shape, expected.dtype, 1)
 
     def _call(self, case: Case, placed: list[_Placed]) -> Any:
         args, given = case.form.arguments([one.array for one in placed])

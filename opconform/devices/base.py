@@ -76,9 +76,9 @@ class Device:
     def overwrite(self, array: Any, values: Array) -> None:
         array[...] = self.put(values)
 
-    def dirty(self, shape: tuple[int, ...], dtype: DType, blocks: int, value: int) -> None:
+    def dirty(self, shape: tuple[int, ...], dtype: DType, blocks: int) -> None:
         """Leaves junk in freed memory, so that an output that is never written cannot look right."""
-        junk = [self.put(np.full(shape, value, dtype)) for _ in range(blocks)]
+        junk = [self.put(np.full(shape, 7, dtype)) for _ in range(blocks)]
         del junk
 
     def compile(self, kernel: Callable[..., Any]) -> Callable[..., Any] | None:
