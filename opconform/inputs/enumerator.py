@@ -19,8 +19,8 @@ KEY_FILLS = {
     "nan": ("a negative NaN in most rows", "every combination with NaN"),
     "inf": ("nothing but -inf", "an infinity deep", "every combination with inf"),
     "zeros": ("zeros of both signs",),
-    "subnormal": ("subnormals",),
-    "extremes": ("every binade", "the lowest value", "huge values"),
+    "subnormal": ("subnormals", "subnormals against large values"),
+    "extremes": ("every binade", "the lowest value", "huge values", "both limits"),
 }
 
 
@@ -63,6 +63,7 @@ class Enumerator:
         yield from self._large()
         yield from self._other_sizes()
         roomy = [self.shapes.alike(1061, vary=False, volume=2**12)] * self.effort.thorough
+        roomy += self.options * self.effort.thorough
         for sketch in self._sketches("state", [*self.anchors, *roomy, *self.shapes.pairs(3)]):
             yield Recipe("state", sketch)
 
@@ -83,7 +84,9 @@ class Enumerator:
         for place, sketch in enumerate(self._sketches(aspect, self.anchors)):
             operands = _operands(sketch)
             for fill in self.fills(aspect) if sketch.draft.data else [ORDINARY] * 2:
-                each = fill.others is not None and (place < 2 or (thorough and fill in keys))
+                each = fill.others is not None and (
+                    place < 2 or (thorough and (fill in keys or aspect == "values"))
+                )
                 for target in operands if each else [operands[(next(turn) + place) % len(operands)]]:
                     yield Recipe(aspect, sketch, fill, target)
         # A one-pass variance hides inside the bound at long lengths, and a scalar loop runs at tiny ones.
@@ -199,7 +202,8 @@ class Enumerator:
         for place, sketch in enumerate(self._sketches("large", settings)):
             if (key := tuple(sketch.choices.items())) not in seen:
                 seen.add(key)
-                yield from (Recipe("large", sketch, fill) for fill in self._decisive(place, sketch))
+                lead = sketch.draft.lead
+                yield from (Recipe("large", sketch, fill, lead) for fill in self._decisive(place, sketch))
 
     def _other_sizes(self) -> Iterator[Recipe]:
         """The anchors stretch one size. Each of the others can have a vector path too."""
@@ -209,9 +213,11 @@ class Enumerator:
         for choice, context in self.shapes.sizes():
             if context or (self.anchors[1] or {}).get(choice.name) == VECTOR:
                 continue
-            settings = self.shapes.ladder(choice, context, [37, 1061] if choice.long else [37])
+            settings = self.shapes.ladder(choice, context, [37, LONG] if choice.long else [37])
             for sketch in self._sketches("nan", settings):
                 yield from (Recipe("nan", sketch, fill) for fill in nans if sketch.draft.data)
+            for sketch in self._sketches("state", self.shapes.ladder(choice, context, [261])):
+                yield Recipe("state", sketch)
             for sketch in self._sketches("layout", settings[:1]):
                 recipes = (
                     Recipe("layout", sketch, target=EVERY, layout=one) for one in ("transposed", "sliced")
@@ -232,9 +238,11 @@ class Enumerator:
             names = ["the maximum last", "the minimum last"]
             spare = ["few distinct values", "the maximum deep", "ordinary values", "the maximum first"]
             if place == 0 and self.effort.thorough:
-                names += spare
+                names += [*spare, "the only zero last", "the only non-zero last"]
             elif place == 0 or sketch.draft.elements < 2**14:
                 names.append(spare[place % 4])
+            if self.effort.thorough and sketch.draft.elements < 2**12:
+                names.append(("the only zero last", "the only non-zero last")[place % 2])
         suitable = [fill for name in dict.fromkeys(names) if self.kind in (fill := BY_NAME[name]).kinds]
         return suitable or [ORDINARY]
 

@@ -141,12 +141,17 @@ def _opt_in(op: Op, recipes: list[Recipe], dtype: DType, seed: int, limits: Limi
     plain = {
         id(r.sketch): r for r in reversed(recipes) if r.aspect == "values" and r.fill.regime == "typical"
     }
-    first = [r for r in recipes if r is plain.get(id(r.sketch))][:2]
+    first = [r for r in recipes if r is plain.get(id(r.sketch))]
+    # What is invalid depends on the options, so each of them gets a small call of its own.
+    seen: set[tuple[str, int]] = set()
     for place, recipe in enumerate(first):
         case = recipe.build(dtype, seed)
-        if "errors" in limits.aspects and place == 0:
+        picks = {(name, value) for name, (choice, value) in recipe.sketch.trace.items() if choice.options}
+        new = dtype.name == op.lead_dtype and recipe.sketch.draft.elements < 2**10 and not picks <= seen
+        if "errors" in limits.aspects and (place == 0 or new):
+            seen |= picks
             yield from opt_in.invalid(case, op.reference)
-        if "promotion" in limits.aspects:
+        if "promotion" in limits.aspects and place < 2:
             yield from opt_in.promoted(case, recipe.sketch.draft, limits.supports)
 
 
