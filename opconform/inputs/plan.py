@@ -1,6 +1,6 @@
 """The plan of a cell: its cases in order, for one kernel's limits."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -80,17 +80,20 @@ def _within_budget(recipes: list[Recipe], first: list[Recipe], budget: int, by_r
     signatures = [_signature(recipe, by_rank) for recipe in recipes]
     anchors = dict.fromkeys(_signature(recipe, by_rank) for recipe in first)
     uses = Counter(signatures)
-    # Options and geometry take two turns, since that is where most signatures differ in meaning.
-    queues: dict[str, dict[Any, None]] = {
-        name: {} for name in ("values", "layout", "empty", "broadcast", "large")
-    }
+    usual = {repr(recipe.sketch.draft.form) for recipe in first}
+    queues: defaultdict[str, dict[Any, tuple[int, int]]] = defaultdict(dict)
     for recipe, signature in zip(recipes, signatures, strict=True):
         if signature not in anchors:
-            queues.setdefault(recipe.aspect if recipe.aspect in queues else "special", {})[signature] = None
-    ranked = {name: sorted(queue, key=lambda s: -uses[s]) for name, queue in queues.items()}
-    ranked["special"] = [s for s in ranked.get("special", []) if s not in queues["values"]]
-    values = ranked.pop("values")
-    turns = zip_longest(values[::2], *ranked.values(), values[1::2])
+            name = recipe.aspect if recipe.aspect in ("layout", "empty", "broadcast", "large") else "sizes"
+            if name == "sizes" and repr(recipe.sketch.draft.form) not in usual:
+                name = "attrs"
+            queues[name][signature] = (-len(recipe.laid_out()), -uses[signature])
+    attrs, broadcast, layout, *others = (
+        sorted(queues[name], key=queues[name].__getitem__)
+        for name in ("attrs", "broadcast", "layout", "empty", "large", "sizes")
+    )
+    # Other attributes and other operands that broadcast take two turns, since they change the code that runs.
+    turns = zip_longest(attrs[::2], broadcast[::2], layout, attrs[1::2], broadcast[1::2], *others)
     order = dict.fromkeys([*anchors, *(s for turn in turns for s in turn if s is not None)])
     kept = set(list(order)[: max(budget, len(anchors))])
     return [recipe for recipe, signature in zip(recipes, signatures, strict=True) if signature in kept]
