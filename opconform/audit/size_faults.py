@@ -64,7 +64,10 @@ def _sizes() -> Iterator[Fault]:
     yield _skipping(SIZE, "drops a partial tile of 128", 128, lambda n: slice(n - n % 128, n))
     yield _skipping(SIZE, "drops the last of each block of 256", 255, lambda n: slice(255, n, 256))
     yield _skipping(SIZE, "ignores elements past 4096", 4096, lambda n: slice(4096, n))
-    yield _skipping(SIZE, "counts in 16 bits", 2**16, lambda n: slice(2**16, n))
+    # Level 0 promises 2**17 for the inputs of a forward. Under a stride, `dy` is shorter than that.
+    unsigned = _skipping(SIZE, "counts in 16 bits", 2**16, lambda n: slice(2**16, n))
+    yield replace(unsigned, suits=lambda op, dtype: op.forward is None)
+    yield _skipping(SIZE, "counts in 15 bits", 2**15, lambda n: slice(2**15, n))
     yield Fault(SIZE, "leaves an output's tail unwritten", ("large",), writes(_unwritten_tail, "biufc"))
     yield _wrong("at whole tiles of 256", lambda c: any(length(x) % 256 == 0 < x.size for x in c.tensors))
     yield _wrong("one short of a tile of 64", lambda c: any(length(x) % 64 == 63 for x in c.tensors))

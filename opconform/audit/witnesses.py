@@ -123,7 +123,7 @@ _INTEGER_EXTREMES = (_painter(_any_bits), _sprinkled(_limits))
 
 
 def spiking(where: Callable[[int], Any], past: int) -> tuple[Paint, ...]:
-    """Values whose largest, smallest, only zero or only other lies at `where(length)` along the longest axis."""
+    """A maximum, a minimum, a lone zero or a lone non-zero at `where(length)` of the longest axis."""
 
     def spike(scale: int, peak: int) -> Paint:
         def values(rng: Generator, c: Canvas) -> Array:
