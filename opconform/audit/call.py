@@ -24,7 +24,7 @@ class RefusedError(Exception):
 
 
 def is_composite(op: Op) -> bool:
-    return op.accuracy.expect is composite().expect
+    return op.accuracy.description.startswith(composite().description)
 
 
 @cache

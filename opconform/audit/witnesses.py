@@ -153,6 +153,9 @@ def _random_sketch(sketcher: Sketcher, aspect: str, rng: Random, sizes: Mapping[
 
     def promised(sketch: Sketch) -> bool:
         within = all(n <= LENGTHS[-1][1] or sketch.trace[name][0].long for name, n in sketch.sizes.items())
+        # Nor does it promise the product of two such sizes along one axis.
+        longest = max((n for tensor in sketch.draft.tensors for n in tensor.shape), default=0)
+        within &= longest < 1000 or any(n > LENGTHS[-1][1] for n in sketch.sizes.values())
         return within and max(prod(sketch.sizes.values()), sketch.draft.elements) <= VOLUME
 
     for _ in range(8):

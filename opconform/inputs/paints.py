@@ -115,7 +115,7 @@ def lone(value: float, background: Paint, place: str) -> Paint:
     def paint(c: Canvas) -> Array:
         values = background(c)
         if place != "last":
-            return c.folded(_marked(c, values, value))
+            return c.folded(_marked(c, values, value, first=-1))
         c.rows(values)[..., -1] = value
         return c.folded(values)
 

@@ -59,6 +59,7 @@ def test_a_slice_catches_every_class_and_misses_nothing():
 def test_honest_variants_pass(op):
     rows, _ = perform(Task(op, 1, ("float16",), "honest", (), ()))
     assert len(rows) > 3
+    assert "the reference in float32" in [row.name for row in rows]
     assert [str(row) for row in rows if row.status != "passed"] == []
 
 
