@@ -13,7 +13,7 @@ for _module in ("arrays", "layers", "windows", "claims"):
 
 def budget(mode: str, dtype: str, level: int) -> int:
     """In either mode XLA compiles for each shape, which takes 30 to 300 ms."""
-    return (10 if dtype == "float32" else 3) * 3**level
+    return (8 if dtype == "float32" else 4) * 3**level
 
 
 backend = Backend(
