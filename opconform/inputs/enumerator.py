@@ -63,7 +63,8 @@ class Enumerator:
         yield from self._large()
         yield from self._other_sizes()
         roomy = [self.shapes.alike(1061, vary=False, volume=2**12)] * self.effort.thorough
-        roomy += self.options * self.effort.thorough
+        if self.effort.thorough:
+            roomy += [self.shapes.anchor(VECTOR, option) for option in self.shapes.options()]
         for sketch in self._sketches("state", [*self.anchors, *roomy, *self.shapes.pairs(3)]):
             yield Recipe("state", sketch)
 
@@ -202,7 +203,7 @@ class Enumerator:
         for place, sketch in enumerate(self._sketches("large", settings)):
             if (key := tuple(sketch.choices.items())) not in seen:
                 seen.add(key)
-                lead = sketch.draft.lead
+                lead = sketch.draft.lead or 0
                 yield from (Recipe("large", sketch, fill, lead) for fill in self._decisive(place, sketch))
 
     def _other_sizes(self) -> Iterator[Recipe]:
@@ -210,6 +211,10 @@ class Enumerator:
         if self.elementwise or not self.effort.thorough:
             return
         nans = self._named("nan", ("nothing but NaN", *KEY_FILLS["nan"]))
+        # An option may have a long path of its own.
+        long = [self.shapes.anchor(LONG, option) for option in self.shapes.options()]
+        for sketch in self._sketches("nan", long):
+            yield from (Recipe("nan", sketch, fill) for fill in nans[1:] if sketch.draft.data)
         for choice, context in self.shapes.sizes():
             if context or (self.anchors[1] or {}).get(choice.name) == VECTOR:
                 continue
@@ -250,4 +255,4 @@ class Enumerator:
 def _operands(sketch: Sketch) -> list[int]:
     """The data operands to put a special value into: of many, the first two and the last."""
     count = len(sketch.draft.data)
-    return list(range(max(count, 1))) if count <= 4 else [0, 1, count - 1]
+    return list(range(max(count, 1))) if count <= 6 else [0, 1, count - 1]

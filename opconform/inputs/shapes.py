@@ -150,15 +150,19 @@ class Shapes:
 
     def ladder(self, choice: Choice, context: Choices, lengths: list[int]) -> list[Choices | None]:
         """One size at each of `lengths` while the others stay small, with usual and random options."""
-        rungs = []
+        rungs: list[Choices | None] = []
         for length in lengths:
-            if choice.most is None or length <= choice.most:
-                room = max(1 + (length % 4 == 1), min(24, 2**12 // length))
-                # Over a power of two with the usual options; under and at it with random ones.
-                varied = length % 4 != 1 and self.sized(context, length, room, name=choice.name, vary=True)
-                rungs.append(varied or self.sized(context, length, room, name=choice.name))
-                # A family may cap this size by the others.
-                reached = self.sketch("large", rungs[-1]) if rungs[-1] else None
-                if reached and reached.sizes.get(choice.name, length) < length:
-                    rungs[-1] = self.sized(context, length, 2, name=choice.name)
+            room = max(1 + (length % 4 == 1), min(24, 2**12 // length))
+            # Over a power of two with the usual options; under and at it with random ones. A family may cap
+            # this size by the others, and then they have to be smaller.
+            for share, vary in [(room, True)] * (length % 4 != 1) + [(room, False), (2, False), (1, False)]:
+                rung = self.sized(context, length, share, name=choice.name, vary=vary)
+                sketch = self.sketch("large", rung) if rung else None
+                if sketch and sketch.sizes.get(choice.name, 0) >= length:
+                    rungs.append(rung)
+                    break
+            else:
+                # A restricted kernel's nearest length, where there is one.
+                if choice.most is None or length <= choice.most:
+                    rungs.append(self.sized(context, length, room, name=choice.name))
         return rungs
