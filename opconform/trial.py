@@ -5,6 +5,8 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from opconform.case import Case
 from opconform.cell import DeviceLostError
 from opconform.devices.base import Device, NotAnArrayError
