@@ -158,6 +158,15 @@ def power(count: float) -> Rule:
     return Rule(f"Within {count:g} ULP; integers are exact. Complex: within {complex_bound}.", expect)
 
 
+def _python_floor(x1: Array, x2: Array) -> Array:
+    """Python's `x1 // x2` on floats, with each step rounded to the operands' dtype."""
+    rest = np.fmod(x1, x2)
+    near = (x1 - rest) / x2
+    near = np.where((rest != 0) & ((rest < 0) != (x2 < 0)), near - 1, near)
+    whole = np.floor(near)
+    return np.where(x2 == 0, x1 / x2, np.where(near - whole > 0.5, whole + 1, whole))
+
+
 def floored() -> Rule:
     """For floor division, of which the standard allows more than one reading on floats."""
 
@@ -167,25 +176,22 @@ def floored() -> Rule:
             return Outputs([expected], False)
         v = expected.value
 
-        def allowance(at: Array) -> Array:
-            # Python's `(x1 - fmod(x1, x2)) / x2 - 1` rounds three times before it takes the nearest integer.
-            size = abs(v.ravel()[at])
-            return np.where(np.isfinite(size), np.floor(3 * arithmetic.u * size + 0.5), 0)
-
         def admits(at: Array, y: Array) -> Array:
-            x1, x2 = (at_indices(x, v.shape)(at) for x in case.tensors)
+            # NumPy, too, takes every step on float16 in float32, and rounds the result alone.
             compute = np.promote_types(case.dtype, dt.FLOAT32)
-            quotient = x1.astype(compute) / x2.astype(compute)
-            floors = np.floor(quotient).astype(case.dtype), np.floor(quotient.astype(case.dtype))
-            # At infinities Python has inf // 2 = nan and 2 // -inf = -1.
-            python = np.where(np.isinf(x1), np.isnan(y), np.isinf(x2) & (np.sign(x1) * x2 < 0) & (y == -1))
-            return np.asarray((y == widen(floors[0])) | (y == widen(floors[1])) | python)
+            x1, x2 = (at_indices(x, v.shape)(at).astype(compute) for x in case.tensors)
+            quotient = x1 / x2
+            readings = [np.floor(quotient), np.floor(quotient.astype(case.dtype)), _python_floor(x1, x2)]
+            if arithmetic.stepwise:
+                readings.append(_python_floor(x1.astype(case.dtype), x2.astype(case.dtype)))
+            results = np.array([widen(reading.astype(case.dtype)) for reading in readings])
+            return np.asarray(((y == results) | (np.isnan(y) & np.isnan(results))).any(axis=0))
 
-        expected.allowance, expected.signed_zero, expected.admits = allowance, True, [admits]
+        expected.signed_zero, expected.admits = True, [admits]
         return Outputs([expected], False)
 
     return Rule(
-        "Integers are exact. Floats: the floor of the exact or of the rounded quotient, or what Python's "
-        "formula gives, which differs at infinities and by up to 3u in quotients near 1/u and above.",
+        "Integers are exact. Floats: the floor of the exact or of the rounded quotient, or exactly what "
+        "Python's formula gives in the compute type, which differs at infinities and in large quotients.",
         expect,
     )
