@@ -50,6 +50,10 @@ def bitwise_right_shift(x1: Array, x2: Array) -> Any:
 
 def signbit(x: Array) -> Any:
     """Whether the sign bit is set, as it is in -0 and may be in NaN."""
+    if x.dtype.itemsize > 8:
+        # No integer is as wide, and narrowing keeps every sign, through overflow and underflow too.
+        with np.errstate(all="ignore"):
+            x = x.astype(np.float64)
     return _bits(x) >> (8 * x.dtype.itemsize - 1) == 1
 
 

@@ -13,13 +13,8 @@ from opconform.spec import Op, gradient
 UNARY, BINARY = elementwise(1), elementwise(2)
 
 
-def crossed_bounds(x: Array, *, min: Array | None = None, max: Array | None = None) -> Any:
-    """Elements whose `min` is above their `max`."""
-    return min is not None and max is not None and min > max
-
-
 def no_interval(x: Array, *, min: Array | None = None, max: Array | None = None) -> Any:
-    """Nor are elements whose `min` is not below their `max`."""
+    """Elements whose `min` is not below their `max`."""
     return min is not None and max is not None and min >= max
 
 
@@ -41,7 +36,7 @@ logical_not = Op(reference.logical_not, inputs=UNARY, accuracy=exact(), dtypes=B
 
 maximum = Op(reference.maximum, inputs=BINARY, accuracy=exact(), dtypes=REALS)
 minimum = Op(reference.minimum, inputs=BINARY, accuracy=exact(), dtypes=REALS)
-clip = Op(reference.clip, inputs=bounded, accuracy=exact(), dtypes=REALS, undefined=crossed_bounds)
+clip = Op(reference.clip, inputs=bounded, accuracy=exact(), dtypes=REALS)
 where = Op(reference.where, inputs=selection, accuracy=bitwise(), dtypes=ALL)
 
 maximum_grad = gradient(maximum, reference.maximum_grad, accuracy=derivative().also(shares_add_up))

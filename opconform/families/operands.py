@@ -96,14 +96,24 @@ SHIFTS = elementwise(2, None, Tensor((), adjust=lambda x: x % (8 * x.dtype.items
 
 
 def _ordered(tensors: list[Array]) -> None:
+    """Swaps crossed bounds. Where they broadcast, the one with more elements is mirrored in the other."""
     _, low, high = tensors
+    crossed = low > high
     if low.shape == high.shape:
-        crossed = low > high
         low[crossed], high[crossed] = high[crossed], low[crossed]
+    elif crossed.any():
+        moved, kept, past, inner = (
+            (low, high, np.greater, np.fmin) if low.size >= high.size else (high, low, np.less, np.fmax)
+        )
+        limit = _onto(inner.reduce, kept, moved)
+        mirrored = limit + (limit - moved)
+        # An image beyond the dtype's range is infinite, or wraps round to the wrong side.
+        mirrored = np.where(np.isfinite(mirrored) & past(limit, mirrored), mirrored, limit)
+        np.copyto(moved, mirrored, where=past(moved, limit))
 
 
 def bounded(s: Source) -> Draft:
-    """A tensor and optional `min` and `max`, any of which may be the smaller operand."""
+    """A tensor and optional `min` and `max`, any of which may be the smaller operand. No bounds cross."""
     names = [name for name in ("min", "max") if s.given(name)]
     x, *bounds = map(Tensor, broadcasting(s, any_shape(s), 1 + len(names)))
     draft = call(x, **dict(zip(names, bounds, strict=True)))
