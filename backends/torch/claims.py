@@ -7,32 +7,44 @@ from opconform.dtypes import ALL, COMPLEX, HALVES, INTEGERS
 adapter.lacks(
     ["uint16", "uint32", "uint64"],
     """abs add argmax argmin bitwise_invert bitwise_left_shift bitwise_right_shift conv1d conv2d conv3d dense
-    einsum floor_divide fmod greater greater_equal image_gradients isin less less_equal matmul max max_pool2d
-    max_pool3d maximum min minimum negative nonzero pixel_shuffle pow relu remainder scatter_add searchsorted
-    sign square subtract take_along_axis tensordot top_k tril triu vecdot diff linalg.cross""",
+    diff einsum floor_divide fmod greater greater_equal image_gradients isin less less_equal linalg.cross
+    matmul max max_pool2d max_pool3d maximum min minimum negative nonzero pixel_shuffle pow relu remainder
+    scatter_add searchsorted sign square subtract take_along_axis tensordot top_k tril triu vecdot""",
 )
 adapter.lacks([dtype for dtype in INTEGERS if dtype != "int64"], "conv_transpose2d")
 adapter.lacks(INTEGERS, "max_pool1d")
 adapter.lacks(HALVES, "median")
+adapter.lacks([*HALVES, "float64"], "quantize_linear")
 adapter.lacks(COMPLEX, "unique_counts unique_inverse unique_values")
 adapter.lacks(ALL, "unique_all")
 
 adapter.limit("pad", attrs={"mode": ["constant", "reflect", "edge", "wrap"]})
+# One graph holds neither a quantized tensor nor, in general, a shape that depends on values.
+adapter.limit("nonzero quantize_linear unique_counts unique_inverse unique_values", modes="eager")
 
-adapter.profile("approx_div_sqrt", "float32", "sqrt")
-adapter.profile("absolute_tails", "float16", "erf")
-adapter.profile(
-    "stepwise_half", HALVES, "softmax log_softmax logsumexp sigmoid.grad swiglu swiglu.grad rope rope.grad"
-)
-adapter.lacks(["float16", "bfloat16", "float64"], "quantize_linear")
-adapter.limit("quantize_linear", modes="eager")
-adapter.profile("stepwise_half", HALVES, "arange linspace var.grad image_gradients.grad")
-adapter.profile(
-    "half_accumulator",
-    HALVES,
-    "dense einsum.grad embedding.grad matmul.grad pad.grad prod prod.grad scatter_add take.grad image_gradients.grad",
-)
+adapter.profile("approx_div_sqrt", ["float32", "float64"], "sqrt")
+adapter.profile("absolute_tails", HALVES, "erf")
+# The bfloat16 dot product instruction flushes subnormals.
 adapter.profile(
     "flush_subnormals", "bfloat16", "dense dense.grad einsum einsum.grad matmul matmul.grad tensordot vecdot"
 )
-adapter.limit("nonzero unique_counts unique_inverse unique_values", modes="eager")
+adapter.profile(
+    "half_accumulator",
+    HALVES,
+    """dense einsum.grad embedding.grad image_gradients.grad matmul.grad multiply.grad pad.grad prod prod.grad
+    scatter_add take.grad""",
+)
+adapter.profile(
+    "stepwise_half",
+    HALVES,
+    "arange floor_divide linspace log_softmax logsumexp rope rsqrt softmax swiglu",
+)
+# These derivatives are formulas of several operators, each of which rounds its result.
+adapter.profile(
+    "stepwise_half",
+    HALVES,
+    """acos.grad acosh.grad asin.grad asinh.grad atan.grad atan2.grad atanh.grad cos.grad cosh.grad
+    divide.grad erf.grad erfc.grad exp2.grad expm1.grad fmod.grad hypot.grad image_gradients.grad log10.grad
+    log1p.grad log2.grad log_sigmoid.grad logaddexp.grad mish.grad pow.grad reciprocal.grad remainder.grad
+    rope.grad rsqrt.grad sigmoid.grad silu.grad sin.grad sinh.grad swiglu.grad tan.grad var.grad""",
+)
