@@ -56,12 +56,13 @@ def described(function: Callable[..., object] | None) -> str:
 def operators() -> Iterator[str]:
     ops = list(catalogue.operators().values())
     gradients = sum(op.forward is not None for op in ops)
-    yield f"# Operators\n\n{len(ops) - gradients} operators and {gradients} gradients. `make docs` writes this page."
+    yield "# Operators"
+    yield f"{len(ops) - gradients} operators and {gradients} gradients. `make docs` writes this page."
     yield (
-        "Where frameworks disagree, the order of authority is IEEE 754, the Python array API standard (2025.12),\n"
-        "ONNX, then what PyTorch, JAX and MindSpore share. Images are channels-first. `floats` are float16, bfloat16,\n"
-        "float32 and float64. [Checking a kernel](checking.md#how-a-kernel-is-called) says how arguments arrive, and\n"
-        "[How close is right](numerics.md) explains the rules, which each family lists below its table."
+        "Where frameworks disagree, the order of authority is IEEE 754, the Python array API standard\n"
+        "(2025.12), ONNX, then what PyTorch, JAX and MindSpore share. Images are channels-first. `floats`\n"
+        "are float16, bfloat16, float32 and float64. [Checking a kernel](checking.md) says how arguments\n"
+        "arrive, and [How close is right](numerics.md) explains the rules that each family lists."
     )
     for family, members in grouped(ops, lambda op: op.family).items():
         rules = list(dict.fromkeys(op.accuracy.description for op in members if not op.driver))
@@ -82,8 +83,9 @@ def findings() -> Iterator[str]:
     bugs = grouped(entries, lambda pair: (pair[0], pair[1].reason))
     yield "# Findings"
     yield (
-        "What the gates find in the versions that `make frameworks` pins, on an x86 CPU. `make docs` writes this page\n"
-        "from [the known-failure files](../backends/known). Entries with one cause share a row."
+        "What the gates find in the versions that `make frameworks` pins, on an x86 CPU.\n"
+        "`make docs` writes this page from [the known-failure files](../backends/known).\n"
+        "Entries with one cause share a row."
     )
     for prefix, (title, meaning) in KINDS.items():
         rows = [

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterable, Mapping
 from numbers import Integral
-from typing import Any
+from typing import Any, Never
 
 from opconform import catalogue, names
 from opconform.backend import Backend, Function, Names
@@ -32,6 +32,7 @@ def check(
     without: Names = (),
     also: Names = (),
     profile: Names = None,
+    **unknown: Never,
 ) -> list[CellResult]:
     """Tests `kernel` as the operator `op`, and returns one result for each dtype.
 
@@ -39,6 +40,9 @@ def check(
     results. A mistake in the call raises UsageError, and an absent device UnavailableError.
     """
     __tracebackhide__ = True
+    for name in unknown:
+        options = check.__kwdefaults__ or {}
+        raise UsageError(f"`check` has no option {name!r}. Did you mean {names.nearest(name, options)!r}?")
     if not isinstance(seed, Integral) or seed < 0:
         raise UsageError(f"`seed` takes a whole number from 0 up, not {seed!r}.")
     if level not in names.LEVELS:
@@ -65,7 +69,7 @@ def check(
             raise AssertionError(f"FAIL  {cell.id}\n  The kernel called sys.exit({stop.code!r}).") from stop
         if result.status in ("not_run", "unsupported"):
             raise UnavailableError(f"{spec.name} cannot be checked in {dtype}: {result.reason}.")
-        if not result.cases and not result.declined and result.failures[0].kind == "unjudged":
+        if not result.declined and any(failure.kind == "unjudged" for failure in result.failures):
             limits = ", ".join(result.narrowing) or "the spec"
             raise UsageError(f"No input of {spec.name} can be judged under {limits}, so nothing was tested.")
         results.append(result)

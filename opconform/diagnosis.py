@@ -69,7 +69,9 @@ _VALUES = {"nan": "NaN", "inf": "an infinity", "zeros": "signed zeros", "subnorm
 def _option(op: Op, name: str, option: Any, settings: dict[str, Any]) -> str:
     if name in op.signature.optional_tensors:
         return f"only when {name} is given"
-    return f"when {name}={settings[name]!r}" if name in settings else f"when the {name} is {option}"
+    if name in settings:
+        return f"when {name}={settings[name]!r}"
+    return f"with {name}: {option}" if isinstance(option, str) else f"when the {name} is {option}"
 
 
 def _threshold(recipe: Recipe, name: str, length: int, shrinker: Shrinker) -> str | None:
@@ -77,7 +79,9 @@ def _threshold(recipe: Recipe, name: str, length: int, shrinker: Shrinker) -> st
     shorter = shrinker.changed(recipe, {name: length - 1}) or shrinker.changed(recipe, {name: length // 2})
     if shorter is None or (before := shorter.sketch.sizes.get(name, length)) >= length:
         return None
-    if any(shrinker.attempt(replace(shorter, salt=recipe.salt + i)) for i in range(3)):
+    others = [replace(shorter, salt=recipe.salt + i) for i in range(3)]
+    others += [replace(shorter, fill=fill, pinned=None) for fill in shrinker.plain_fills()]
+    if any(map(shrinker.attempt, others)):
         return None
     if not any(shrinker.attempt(replace(recipe, salt=recipe.salt + i)) for i in (1, 2, 3)):
         return None

@@ -221,25 +221,23 @@ def _conclude(search: _Search, outcome: Outcome) -> None:
         for entry, aspect in sorted(search.tested - used)
         if aspect not in search.cut_short
     ]
-    if (
-        not result.failures
-        and not tally.judged
-        and not (tally.cases and tally.aspects <= {"empty", "errors"} and not tally.declined)
-    ):
-        # Agreeing on empty outputs alone, while declining all else, is not a test.
-        # Named dtypes are a promise on the backend's first device. Another may lack some of them.
-        promised = rig.kernel.names_dtypes and rig.trial.device is rig.cell.backend.devices[0]
-        if tally.declined and not promised:
-            result.status, result.reason, result.aspects = "unsupported", "the kernel declines its cases", {}
-        else:
-            cause = (
-                f"the kernel declined {tally.declined} cases" if tally.declined else "no case fits the limits"
-            )
-            message = f"Nothing was judged: {cause}."
-            result.status, result.failures = (
-                "fail",
-                [Failure(aspect="values", kind="unjudged", message=message)],
-            )
+    # Agreeing on empty outputs is not a test. Refusing invalid input is one, if that is all that was asked.
+    refused = tally.cases and all(step.aspect == "errors" for step in rig.steps)
+    if not (result.failures or tally.judged or refused):
+        _unjudged(rig, result)
+
+
+def _unjudged(rig: Rig, result: CellResult) -> None:
+    # Named dtypes are a promise on the backend's first device. Another may lack some of them.
+    promised = rig.kernel.names_dtypes and rig.trial.device is rig.cell.backend.devices[0]
+    if result.declined and not promised:
+        result.status, result.reason, result.aspects = "unsupported", "the kernel declines its cases", {}
+        return
+    cause = (
+        f"the kernel declined {result.declined} cases" if result.declined else "no case has a judged element"
+    )
+    result.status = "fail"
+    result.failures = [Failure(aspect="values", kind="unjudged", message=f"Nothing was judged: {cause}.")]
 
 
 def _never_varied(rig: Rig) -> list[str]:

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from opconform import dtypes as dt
 from opconform.case import Case
 from opconform.inputs import layouts, specials
-from opconform.inputs.fills import BY_NAME
+from opconform.inputs.fills import BY_NAME, Fill
 from opconform.inputs.recipe import EVERY, Recipe
 from opconform.inputs.sketch import Sketcher, replaying
 from opconform.trial import Finding
@@ -52,11 +53,18 @@ class Shrinker:
             return None
         return replace(recipe, sketch=sketch)
 
+    def plain_fills(self) -> list[Fill]:
+        fills = (BY_NAME[name] for name in ("all ones", "few distinct values", "ordinary values"))
+        return [fill for fill in fills if dt.kind(self.sketcher.dtype) in fill.kinds]
+
     def shrink(self, failing: Failing) -> Failing:
         if failing.recipe is None:
             return failing
         self.best = failing
         self._isolate()
+        # A length at which ones fail stays true once the values have been simplified.
+        if self._recipe.aspect not in SPECIAL_ASPECTS and not self._recipe.pinned:
+            self._take(replace(self._recipe, fill=self.plain_fills()[0]))
         # A value that lies deep keeps its share of the length, so bisection would stop short of a threshold.
         name = self._recipe.fill.name
         if name.endswith(" deep") and (last := BY_NAME.get(name.replace(" deep", " last"))):

@@ -59,6 +59,10 @@ class Op:
             raise UsageError(f"`accuracy` must be a rule such as opconform.ulp(8), not {self.accuracy!r}.")
         if isinstance(self.inputs, str) and not self.driver:
             for_signature(self.inputs, self.signature)
+        if self.attrs and not self.attributes:
+            raise UsageError(
+                f"`attrs` names {next(iter(self.attrs))!r}, but {self.name} has no keyword parameter."
+            )
         match_all(f"attribute of {self.name}", self.attrs, self.attributes)
 
     @cached_property

@@ -93,8 +93,9 @@ def findings(rows: Iterable[CellResult], *, known: bool) -> list[Finding]:
 def told(row: CellResult) -> tuple[list[Failure], list[str]]:
     """The row's new failures that are worth telling in full, and the aspects that only repeat them."""
     new = [failure for failure in failures(row) if not failure.known]
-    # Where the lengths are at fault, `large` is the better name for a message that two aspects share.
-    distinct = {failure.message: failure for failure in new if not failure.incidental}
+    # A message that several aspects share goes under the first, or under `large` if it is about a length.
+    ranked = sorted(new, key=lambda f: not (f.aspect == "large" and f.message.startswith("Wrong once")))
+    distinct = {failure.message: failure for failure in reversed(ranked) if not failure.incidental}
     kinds = {failure.kind for failure in distinct.values()}
     full = [f for f in new if distinct.get(f.message) is f or f.kind not in kinds]
     return full, list(dict.fromkeys(f.aspect for f in new if f not in full))

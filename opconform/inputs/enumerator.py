@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from opconform import dtypes as dt
 from opconform.inputs import fills, layouts
+from opconform.inputs.crossings import crossings
 from opconform.inputs.fills import BY_NAME, ORDINARY, Fill
 from opconform.inputs.recipe import EVERY, Recipe
 from opconform.inputs.shapes import LONG, SHORT, VECTOR, Choices, Shapes
@@ -20,7 +21,7 @@ KEY_FILLS = {
     "inf": ("nothing but -inf", "an infinity deep", "every combination with inf"),
     "zeros": ("zeros of both signs",),
     "subnormal": ("subnormals", "subnormals against large values"),
-    "extremes": ("every binade", "the lowest value", "huge values", "both limits"),
+    "extremes": ("every binade", "the lowest value", "huge values", "both limits", "boundary values"),
 }
 
 
@@ -62,27 +63,28 @@ class Enumerator:
         yield from self._layout()
         yield from self._large()
         yield from self._other_sizes()
+        yield from crossings(self)
         roomy = [self.shapes.alike(1061, vary=False, volume=2**12)] * self.effort.thorough
         if self.effort.thorough:
             roomy += [self.shapes.anchor(VECTOR, option) for option in self.shapes.options()]
-        for sketch in self._sketches("state", [*self.anchors, *roomy, *self.shapes.pairs(3)]):
+        for sketch in self.sketches("state", [*self.anchors, *roomy, *self.shapes.pairs(3)]):
             yield Recipe("state", sketch)
 
-    def _sketches(self, aspect: str, settings: Iterable[Choices | None]) -> Iterator[Sketch]:
+    def sketches(self, aspect: str, settings: Iterable[Choices | None]) -> Iterator[Sketch]:
         for choices in settings:
             if choices is not None and (sketch := self.shapes.sketch(aspect, choices)):
                 yield sketch
 
-    def _named(self, aspect: str, names: Iterable[str]) -> list[Fill]:
+    def named(self, aspect: str, names: Iterable[str]) -> list[Fill]:
         return [BY_NAME[name] for name in names if BY_NAME[name] in self.fills(aspect)]
 
     def _filled(self, aspect: str) -> Iterator[Recipe]:
         """Each fill at a short, a vector-width and a long shape, and the key ones with each option."""
         if not self.fills(aspect):
             return
-        thorough, keys = self.effort.thorough, self._named(aspect, KEY_FILLS[aspect])
+        thorough, keys = self.effort.thorough, self.named(aspect, KEY_FILLS[aspect])
         turn = itertools.count()
-        for place, sketch in enumerate(self._sketches(aspect, self.anchors)):
+        for place, sketch in enumerate(self.sketches(aspect, self.anchors)):
             operands = _operands(sketch)
             for fill in self.fills(aspect) if sketch.draft.data else [ORDINARY] * 2:
                 each = fill.others is not None and (
@@ -92,7 +94,7 @@ class Enumerator:
                     yield Recipe(aspect, sketch, fill, target)
         # A one-pass variance hides inside the bound at long lengths, and a scalar loop runs at tiny ones.
         extra = [self.shapes.anchor(length) for length in ((1, 3, 301) if thorough else (3,))]
-        for sketch in self._sketches(aspect, extra + self.options):
+        for sketch in self.sketches(aspect, extra + self.options):
             for fill in keys:
                 operands = _operands(sketch)
                 each = thorough and fill.others is not None
@@ -101,11 +103,11 @@ class Enumerator:
         if thorough:
             wide = [self.shapes.anchor(VECTOR, option) for option in self.shapes.options()]
             wide += [] if self.elementwise else [self.shapes.alike(37, vary=False, volume=2**12)]
-            for sketch in self._sketches(aspect, wide):
+            for sketch in self.sketches(aspect, wide):
                 yield from (Recipe(aspect, sketch, fill) for fill in keys[:2])
         # The largest array holds every 16-bit value.
         if thorough or (aspect == "extremes" and self.elementwise and self._sixteen_bits()):
-            for sketch in self._sketches(aspect, [self.largest]):
+            for sketch in self.sketches(aspect, [self.largest]):
                 yield from (Recipe(aspect, sketch, fill) for fill in keys[: 1 + (aspect == "inf")])
 
     def _sixteen_bits(self) -> bool:
@@ -115,8 +117,8 @@ class Enumerator:
         """Options in pairs, and sizes that are all one or all equal."""
         many = 48 if self.effort.thorough else 14
         equal = [self.shapes.alike(n, vary=vary, volume=2**14) for n in (1, 3, 4) for vary in (False, True)]
-        turn = itertools.cycle(self._named("values", KEY_FILLS["values"]))
-        for sketch in self._sketches("values", self.shapes.pairs(many * (1 + 2 * self.effort.level)) + equal):
+        turn = itertools.cycle(self.named("values", KEY_FILLS["values"]))
+        for sketch in self.sketches("values", self.shapes.pairs(many * (1 + 2 * self.effort.level)) + equal):
             yield Recipe("values", sketch)
             if not self.elementwise and (fill := next(turn)) is not ORDINARY:
                 yield Recipe("values", sketch, fill)
@@ -135,7 +137,7 @@ class Enumerator:
                 # An output too large for an allocator's cache of small blocks.
                 if not context and (vector := self.anchors[1]):
                     settings.append(vector | zero)
-        for sketch in self._sketches("empty", settings):
+        for sketch in self.sketches("empty", settings):
             if 0 in sketch.sizes.values():
                 yield Recipe("empty", sketch)
 
@@ -146,7 +148,7 @@ class Enumerator:
         short, vector = ([self.shapes.anchor(n, option) for option in options] for n in (SHORT, VECTOR))
         long = [self.shapes.anchor(LONG, option) for option in options if self.effort.thorough]
         mixed = self.shapes.pairs(24 if self.effort.thorough else 6, "broadcast")
-        for sketch in self._sketches("broadcast", short + vector + long + mixed):
+        for sketch in self.sketches("broadcast", short + vector + long + mixed):
             yield Recipe("broadcast", sketch)
         # A kernel may rewrite the operation when one operand is a scalar.
         special = {
@@ -158,8 +160,8 @@ class Enumerator:
             if self.elementwise
             else ()
         ):
-            for sketch in self._sketches(aspect, vector):
-                for fill in self._named(aspect, names):
+            for sketch in self.sketches(aspect, vector):
+                for fill in self.named(aspect, names):
                     targets = _operands(sketch) if fill.others else [0]
                     yield from (Recipe(aspect, sketch, fill, target) for target in targets)
 
@@ -169,7 +171,7 @@ class Enumerator:
         if self.effort.thorough:
             settings += [self.anchors[2], *self.shapes.pairs(6)]
         seen = set()
-        for place, sketch in enumerate(self._sketches("layout", settings)):
+        for place, sketch in enumerate(self.sketches("layout", settings)):
             count = len(sketch.draft.tensors)
             alone = list(range(min(count, 5))) if count > 1 and place != 1 else []
             for layout, target in itertools.product(layouts.LAYOUTS, [*alone, EVERY]):
@@ -200,7 +202,7 @@ class Enumerator:
             settings += [self.shapes.alike(n, vary=True, volume=volume) for n in (16, 32, 64)]
             settings += [self.shapes.anchor(2**15 + 2**5 + 3, option) for option in self.shapes.options()]
         seen = set()
-        for place, sketch in enumerate(self._sketches("large", settings)):
+        for place, sketch in enumerate(self.sketches("large", settings)):
             if (key := tuple(sketch.choices.items())) not in seen:
                 seen.add(key)
                 lead = sketch.draft.lead or 0
@@ -210,20 +212,16 @@ class Enumerator:
         """The anchors stretch one size. Each of the others can have a vector path too."""
         if self.elementwise or not self.effort.thorough:
             return
-        nans = self._named("nan", ("nothing but NaN", *KEY_FILLS["nan"]))
-        # An option may have a long path of its own.
-        long = [self.shapes.anchor(LONG, option) for option in self.shapes.options()]
-        for sketch in self._sketches("nan", long):
-            yield from (Recipe("nan", sketch, fill) for fill in nans[1:] if sketch.draft.data)
+        nans = self.named("nan", ("nothing but NaN", *KEY_FILLS["nan"]))
         for choice, context in self.shapes.sizes():
             if context or (self.anchors[1] or {}).get(choice.name) == VECTOR:
                 continue
             settings = self.shapes.ladder(choice, context, [37, LONG] if choice.long else [37])
-            for sketch in self._sketches("nan", settings):
+            for sketch in self.sketches("nan", settings):
                 yield from (Recipe("nan", sketch, fill) for fill in nans if sketch.draft.data)
-            for sketch in self._sketches("state", self.shapes.ladder(choice, context, [261])):
+            for sketch in self.sketches("state", self.shapes.ladder(choice, context, [261])):
                 yield Recipe("state", sketch)
-            for sketch in self._sketches("layout", settings[:1]):
+            for sketch in self.sketches("layout", settings[:1]):
                 recipes = (
                     Recipe("layout", sketch, target=EVERY, layout=one) for one in ("transposed", "sliced")
                 )

@@ -1,5 +1,6 @@
 """What a restricted kernel supports."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral
@@ -71,9 +72,13 @@ class Narrowing:
             allowed.append((name, values))
         if ranks is not None:
             ranks = tuple(_whole("ranks", r, 0) for r in (ranks if isinstance(ranks, Iterable) else [ranks]))
-        return cls(
-            ranks, tuple(allowed), _limit("multiple_of", multiple_of), _limit("max_length", max_length)
-        )
+        steps, most = _limit("multiple_of", multiple_of), _limit("max_length", max_length)
+        for axis in range(
+            1, max((len(one) for one in (steps, most) if isinstance(one, tuple)), default=1) + 1
+        ):
+            if (_on_axis(steps, axis) or 1) > (_on_axis(most, axis) or math.inf):
+                raise UsageError(f"No length is a multiple of {steps} and at most {most}.")
+        return cls(ranks, tuple(allowed), steps, most)
 
     def fixing(self, defaults: Mapping[str, Any]) -> "Narrowing":
         """With these attributes held at one value each."""

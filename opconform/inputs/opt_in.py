@@ -35,6 +35,9 @@ def _swapped(case: Case, index: int, tensor: Any, **fields: Any) -> Case:
 def _suspects(case: Case) -> Iterator[Case]:
     attrs = case.form.attrs
     for i, tensor in enumerate(case.tensors):
+        if tensor.ndim > 1:
+            # As many elements as before, so that a check of sizes alone lets it through.
+            yield _swapped(case, i, tensor.reshape(tensor.shape[::-1]))
         for axis, length in enumerate(tensor.shape):
             if length > 1:
                 yield _swapped(case, i, tensor.take([*range(length), 0], axis))

@@ -9,6 +9,7 @@ import numpy as np
 from opconform import dtypes as dt
 from opconform.case import Case
 from opconform.dtypes import Array
+from opconform.errors import UsageError
 from opconform.inputs.specials import holds
 from opconform.judge.arithmetic import arithmetic
 from opconform.judge.expected import AGREED, Comparison, Expected, admitting, at_indices, compare
@@ -82,7 +83,8 @@ class Expectation:
             for expected in each if position < 0 else each[position : position + 1]:
                 expected.is_index = True
         if op.undefined is not None:
-            masks = evaluate(op.undefined, case)
+            if (masks := evaluate(op.undefined, case)) is None:
+                raise UsageError(f"`undefined` of {op.name} has to return a mask, not None.")
             for expected, mask in zip(
                 each, masks if isinstance(masks, tuple) else [masks] * len(each), strict=True
             ):

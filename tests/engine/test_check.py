@@ -71,6 +71,8 @@ def test_a_kernel_that_exits_or_declines_everything_does_not_pass():
         ("relu", {"on": "troch"}, "Did you mean 'torch'"),
         ("relu", {"max_length": 0}, "from 1 up"),
         ("relu", {"level": 3}, "0, 1 or 2"),
+        ("relu", {"dtype": "int8"}, "Did you mean .dtypes."),
+        ("relu", {"multiple_of": 64, "max_length": (None, 32)}, "No length is a multiple"),
         ("sum", {"attrs": {"axes": 0}}, "Did you mean 'axis'"),
         ("sum", {"attrs": {"axis": 0}}, "does not take"),
         ("pad", {}, "required attribute 'paddings'"),
@@ -148,3 +150,11 @@ def test_a_profile_loosens_precision_but_never_range():
 
     options = {"dtypes": ["float16"], "profile": "half_accumulator"}
     assert "got       inf" in failed("sum", total, **options)[1]
+
+
+def test_a_run_in_which_no_element_is_judged_is_not_green():
+    everything = opconform.Op(relu, inputs="n", undefined=lambda x: np.ones(x.shape, bool))
+    with pytest.raises(UsageError, match="nothing was tested"):
+        check(everything, np.sin)
+    with pytest.raises(UsageError, match="nothing was tested"):
+        check("exp", np.sin, without=set(opconform.names.DEFAULT_ASPECTS) - {"empty"})

@@ -27,7 +27,9 @@ def test_values_beside_every_midpoint_round_once(dtype, wide):
 
 @hypothesis.seed(0)
 @hypothesis.settings(database=None, deadline=None)
-@hypothesis.given(st.floats(-(2.0**100), 2.0**100, width=32), st.floats(0, 1), st.integers(-4, 4), st.floats(0, 3))
+@hypothesis.given(
+    st.floats(-(2.0**100), 2.0**100, width=32), st.floats(0, 1), st.integers(-4, 4), st.floats(0, 3)
+)
 def test_an_output_passes_when_some_allowed_value_rounds_to_it(base, shift, steps, units):
     spacing = float(np.spacing(np.float32(abs(base))))
     v, e, y = base + shift * spacing, units * spacing, np.float32(base + steps * spacing)
