@@ -28,6 +28,11 @@ class Explained:
         return describe(rig.cell.op, case, mismatch, self.diagnosis.conditions, [*self.notes, *more_notes])
 
 
+def _error(finding: Finding) -> str:
+    """Which exception it is about, if any. Another one is another fault."""
+    return finding.mismatch.problem.partition(":")[0] if finding.kind == "exception" else ""
+
+
 def explain(
     rig: Rig, failing: Failing, same: Callable[[Finding, dict[str, Any]], bool], *, known: bool
 ) -> Explained:
@@ -35,7 +40,8 @@ def explain(
 
     def fails(case: Case) -> Finding | None:
         settings = case.form.settings(rig.cell.op.signature)
-        return next((finding for finding in rig.trial.run(case).findings if same(finding, settings)), None)
+        found = (one for one in rig.trial.run(case).findings if _error(one) == _error(failing.finding))
+        return next((finding for finding in found if same(finding, settings)), None)
 
     if not fails(failing.case):
         note = "It passed when run again: the kernel is not deterministic, or depends on earlier calls."

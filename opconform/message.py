@@ -86,9 +86,10 @@ def describe(
         headline = f"Wrong {said}" if said else "Wrong values"
     elif said:
         headline = f"{headline.rstrip('.')} ({said})"
+    tensors = case.later if case.later and mismatch.stage in ("second", "in place") else case.tensors
     rows = [
         (name, f"{t.dtype}{list(t.shape)}, {case.layouts.get(i, 'contiguous')}{_values(t)}")
-        for i, (name, t) in enumerate(zip(case.form.names(op.signature), case.tensors, strict=True))
+        for i, (name, t) in enumerate(zip(case.form.names(op.signature), tensors, strict=True))
     ]
     if len(rows) > SHOWN_TENSORS:
         rows = [*rows[: SHOWN_TENSORS - 2], ("...", f"{len(rows)} tensors in all"), rows[-1]]

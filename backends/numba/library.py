@@ -14,7 +14,7 @@ floor_divide fmod greater greater_equal hypot isfinite isinf isnan less less_equ
 logaddexp logical_and logical_not logical_or logical_xor maximum minimum multiply negative nextafter
 not_equal positive pow reciprocal remainder sign signbit sin sinh sqrt square subtract tan tanh trunc
 """
-_WHOLE = "all any max mean median min prod std var"
+_OTHERS = "all any imag max mean median min prod real round std var"
 
 
 def _calling(function: Any) -> Any:
@@ -23,15 +23,15 @@ def _calling(function: Any) -> Any:
     return lambda x1, x2: np.asarray(function(x1, x2))
 
 
-for _name in (_UFUNCS + _WHOLE).split():
-    library(_name, _calling(getattr(np, _name)))
-for _name in ("real", "imag", "round"):
-    library(_name, _calling(getattr(np, _name)))
+for _name in (_UFUNCS + _OTHERS).split():
+    _function = getattr(np, _name)
+    # The loops that broadcast take some 15 seconds to compile at rank 4.
+    library(_name, _calling(_function), ranks=range(3) if getattr(_function, "nin", 1) > 1 else None)
 
 IN_FULL.add("relu")
 library("relu", lambda x: np.asarray(np.maximum(x, x.dtype.type(0))))
-library("clip", lambda x, min, max: np.clip(x, min, max), checked=True)
-library("where", lambda condition, x1, x2: np.where(condition, x1, x2))
+library("clip", lambda x, min, max: np.clip(x, min, max), checked=True, ranks=[1, 2])
+library("where", lambda condition, x1, x2: np.where(condition, x1, x2), ranks=range(3))
 
 library("sum", lambda x, axis: np.asarray(np.sum(x, axis=axis)), attrs={"axis": [0, 1]})
 library("cumulative_sum", lambda x: np.cumsum(x), ranks=1)
