@@ -1,0 +1,37 @@
+"""MindSpore's public operators: those of `ops` and `nn`, then of `mindspore.numpy`."""
+
+from importlib import import_module
+from pathlib import Path
+
+from opconform.backend import Backend
+from opconform.backends import mindspore_table
+from opconform.backends.mindspore_container import CellDicts
+
+FAMILIES = ("elementwise", "layers", "linalg", "movement", "reductions", "windows")
+# A graph takes 30 to 110 ms for each shape, so level 0 compiles these alone.
+GATED = (
+    *("cell_dict", "concat", "conv1d", "conv2d", "dense", "image_gradients"),
+    *("matmul", "max_pool2d", "pad", "pad.grad", "relu"),
+)
+
+
+def _budget(mode: str, dtype: str, level: int) -> int | None:
+    if mode == "eager":
+        return None
+    return (10 if dtype == "float32" else 3) * 4**level
+
+
+backend = Backend(
+    "mindspore",
+    on=["mindspore", "mindspore:cuda", "mindspore:ascend"],
+    modes=["eager", "compiled"],
+    nightly_modes="compiled",
+    gated=lambda op, dtype: op in GATED,
+    budget=_budget,
+    packages=["mindspore"],
+    known=Path(__file__).parent / "known" / "mindspore.toml",
+)
+for _family in FAMILIES:
+    import_module(f"{__name__}_{_family}")
+mindspore_table.register(backend)
+backend.op("cell_dict")(CellDicts)
