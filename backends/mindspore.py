@@ -16,8 +16,9 @@ GATED = (
 
 
 def _budget(mode: str, dtype: str, level: int) -> int | None:
+    # Most eager operators build a kernel for each shape too, in 1 to 10 ms.
     if mode == "eager":
-        return None
+        return None if level else 100 if dtype == "float32" else 16
     return (10 if dtype == "float32" else 3) * 4**level
 
 
@@ -28,6 +29,8 @@ backend = Backend(
     nightly_modes="compiled",
     gated=lambda op, dtype: op in GATED,
     budget=_budget,
+    # The threads of its pool flush subnormals, and its tuner may hand any operator to them at any call.
+    profile="flush_subnormals",
     packages=["mindspore"],
     known=Path(__file__).parent / "known" / "mindspore.toml",
 )

@@ -108,6 +108,7 @@ def flip(x: Any, *, axis: Any) -> Any:
 
 @kernel("roll")
 def roll(x: Any, *, shift: Any, axis: Any) -> Any:
+    # ops.roll has no CPU kernel.
     return mnp.roll(x, shift, axis)
 
 
@@ -187,8 +188,7 @@ def _wide(indices: Any) -> Any:
 
 @kernel("take")
 def take(x: Any, indices: Any, *, axis: int | None) -> Any:
-    # ops.gather takes no negative index.
-    return mnp.take(x, _wide(indices), axis, mode="wrap")
+    return ops.gather(x, _wide(indices), axis or 0)
 
 
 @kernel("take_along_axis")

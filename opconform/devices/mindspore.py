@@ -26,7 +26,7 @@ _TARGETS = {"": ("cpu", "CPU"), "cuda": ("gpu", "GPU"), "ascend": ("ascend", "As
 def _started(target: str) -> Any:
     """The framework, set up for a target. A process can start only one."""
     # It would otherwise warn of each recompilation, and compiling for each shape is the point.
-    os.environ.setdefault("GLOG_v", "3")  # noqa: SIM112
+    os.environ.setdefault("GLOG_v", "3")
     # A graph that fails to compile is dumped there, by default in the working directory.
     os.environ.setdefault("MS_OM_PATH", os.path.join(tempfile.gettempdir(), f"mindspore-{os.getuid()}"))
     import mindspore
@@ -57,7 +57,7 @@ def graph(kernel: Callable[..., Any]) -> Callable[..., Any]:
         (kernel.func, kernel.args, kernel.keywords) if isinstance(kernel, partial) else (kernel, (), {})
     )
 
-    # Its cache takes 0.0 and -0.0, or two close floats, for one constant: a result would depend on earlier cases.
+    # Its cache takes 0.0 for -0.0, and a float for a close one, so results would depend on earlier cases.
     @cache
     def compiled(floats: str) -> Any:
         import mindspore
@@ -140,7 +140,7 @@ class MindSporeDevice(Device):
         return np.asarray(array.asnumpy())
 
     def view(self, buffer: Any, view: View) -> Any:
-        array = buffer[view.start : view.stop].reshape(view.stored)
+        array = buffer.narrow(0, view.start, view.stop - view.start).reshape(view.stored)
         if view.cut:
             array = array[view.cut]
         if view.axes:
@@ -149,7 +149,7 @@ class MindSporeDevice(Device):
 
     def overwrite(self, array: Any, values: Array) -> None:
         # On a CPU, a copy into a view with an offset is lost.
-        array.assign_value(self.put(values))
+        array.data = self.put(values)
 
     def dirty(self, shape: tuple[int, ...], dtype: DType, blocks: int) -> None:
         """Outputs come from the device's pool, which `put` does not touch."""
