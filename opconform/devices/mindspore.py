@@ -140,7 +140,7 @@ class MindSporeDevice(Device):
         return np.asarray(array.asnumpy())
 
     def view(self, buffer: Any, view: View) -> Any:
-        array = buffer.narrow(0, view.start, view.stop - view.start).reshape(view.stored)
+        array = buffer[view.start : view.stop].reshape(view.stored)
         if view.cut:
             array = array[view.cut]
         if view.axes:
@@ -151,11 +151,11 @@ class MindSporeDevice(Device):
         # On a CPU, a copy into a view with an offset is lost.
         array.data = self.put(values)
 
-    def dirty(self, shape: tuple[int, ...], dtype: DType, blocks: int) -> None:
-        """Outputs come from the device's pool, which `put` does not touch."""
-        ms = self.xp
-        seven = ms.Tensor(np.full(-(-int(np.prod(shape)) * dtype.itemsize // 4) or 1, 7.001, np.float32))
-        junk = [ms.ops.abs(seven) for _ in range(blocks)]
+    def dirty(self, shape: tuple[int, ...], dtype: DType, blocks: int, value: int) -> None:
+        """Outputs come from the device's pool, which `put` does not touch. Negating twice keeps any bits."""
+        bits = np.full(shape, value, dtype).tobytes()
+        negated = self.put(-np.frombuffer(bits + bytes(-len(bits) % 4) or bytes(4), np.int32))
+        junk = [self.xp.ops.neg(negated) for _ in range(blocks)]
         del junk
 
     def compile(self, kernel: Callable[..., Any]) -> Callable[..., Any]:
