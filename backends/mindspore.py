@@ -18,7 +18,7 @@ GATED = (
 def _budget(mode: str, dtype: str, level: int) -> int | None:
     # Most eager operators build a kernel for each shape too, in 1 to 10 ms.
     if mode == "eager":
-        return None if level else 100 if dtype == "float32" else 16
+        return None if level else 60 if dtype == "float32" else 12
     return (10 if dtype == "float32" else 3) * 4**level
 
 

@@ -39,11 +39,6 @@ def vecdot(x1: Any, x2: Any, *, axis: int) -> Any:
     return ops.vecdot(x1, x2, axis=axis)
 
 
-@kernel("einsum")
-def einsum(operands: Any, *, equation: str) -> Any:
-    return ops.einsum(equation, *operands)
-
-
 def _affine(x: Any, axis: int, weight: Any, bias: Any) -> Any:
     """These operators always take both, and their layers fill in ones and zeros like this."""
     length = (x.shape[axis],)

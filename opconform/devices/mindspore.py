@@ -126,9 +126,9 @@ class MindSporeDevice(Device):
 
     def put(self, values: Array) -> Any:
         ms = self.xp
-        # On NumPy 2 MindSpore cannot exchange bfloat16 arrays. Every such value is a float32.
+        # On NumPy 2 MindSpore cannot exchange bfloat16 arrays. Its casts would change the bits of a NaN.
         if values.dtype == BFLOAT16:
-            return ms.Tensor(values.astype(np.float32), ms.bfloat16)
+            return ms.Tensor(values.view(np.int16)).view(ms.bfloat16)
         return ms.Tensor(values)
 
     def get(self, array: Any) -> Array:
@@ -136,7 +136,8 @@ class MindSporeDevice(Device):
         if not isinstance(array, ms.Tensor):
             raise NotAnArrayError(array, "a mindspore.Tensor")
         if array.dtype == ms.bfloat16:
-            return np.asarray(array.float().asnumpy()).astype(BFLOAT16)
+            bits = np.asarray(array.float().asnumpy()).view(np.uint32) >> 16
+            return np.asarray(bits, np.uint16).view(BFLOAT16)
         return np.asarray(array.asnumpy())
 
     def view(self, buffer: Any, view: View) -> Any:
