@@ -92,7 +92,7 @@ def vector_jacobian(forward: Function, optional: tuple[str, ...], first_output: 
 
     def gradient(dy: Any, *args: Any, **attrs: Any) -> Any:
         given = [name for name in optional if attrs.get(name) is not None]
-        listed = isinstance(args[0], (list, tuple))  # noqa: UP038
+        listed = isinstance(args[0], (list, tuple))
         required = tuple(args[0]) if listed else args
         tensors = required + tuple([attrs[name] for name in given])
 
@@ -103,7 +103,7 @@ def vector_jacobian(forward: Function, optional: tuple[str, ...], first_output: 
             result = forward(inputs, **named) if listed else forward(*inputs[: len(required)], **named)
             return result[0] if first_output else result
 
-        upstream = tuple(dy) if isinstance(dy, (list, tuple)) else dy  # noqa: UP038
+        upstream = tuple(dy) if isinstance(dy, (list, tuple)) else dy
         found = ops.GradOperation(get_all=True, sens_param=True)(function)(*tensors, upstream)
         floating = [found[i] for i in range(len(tensors)) if ops.is_floating_point(tensors[i])]
         return floating[0] if len(floating) == 1 else tuple(floating)

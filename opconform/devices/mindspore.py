@@ -152,9 +152,9 @@ class MindSporeDevice(Device):
         # On a CPU, a copy into a view with an offset is lost.
         array.data = self.put(values)
 
-    def dirty(self, shape: tuple[int, ...], dtype: DType, blocks: int, value: int) -> None:
+    def dirty(self, shape: tuple[int, ...], dtype: DType, blocks: int) -> None:
         """Outputs come from the device's pool, which `put` does not touch. Negating twice keeps any bits."""
-        bits = np.full(shape, value, dtype).tobytes()
+        bits = np.full(shape, 7, dtype).tobytes()
         negated = self.put(-np.frombuffer(bits + bytes(-len(bits) % 4) or bytes(4), np.int32))
         junk = [self.xp.ops.neg(negated) for _ in range(blocks)]
         del junk
