@@ -75,3 +75,11 @@ def test_jax_attributes_are_static_and_optional_tensors_traced(jax):
     assert compiled(one, value=3.0, scale=one).tolist() == [3]
     assert compiled(one, value=3.0, scale=two).tolist() == [6]
     assert [np.signbit(compiled(one, value=zero, scale=one))[0] for zero in (0.0, -0.0)] == [False, True]
+
+
+def test_a_compiled_torch_kernel_can_decline(torch):
+    def declines(x):
+        raise NotImplementedError
+
+    with pytest.raises(NotImplementedError):
+        devices.resolve("torch").compile(declines)(torch.ones(2))
