@@ -19,8 +19,8 @@ def direct(op: str, kind: str, **fixed: Any) -> None:
     adapter.native(op)(partial(plain, kind, fixed))
 
 
-_SAME = """Abs Acos Acosh Add Asin Asinh Atan Atanh Ceil Cos Cosh Equal Erf Exp Floor Greater IsInf IsNaN Less Log
-Mish Pow Reciprocal Relu Round Selu Sigmoid Sign Sin Sinh Softplus Sqrt Tan Tanh Where"""
+_SAME = """Abs Acos Acosh Add Asin Asinh Atan Atanh Ceil Cos Cosh Equal Erf Exp Floor Greater IsInf IsNaN
+Less Log Mish Pow Reciprocal Relu Round Selu Sigmoid Sign Sin Sinh Softplus Sqrt Tan Tanh Where"""
 _RENAMED = {
     "divide": "Div",
     "greater_equal": "GreaterOrEqual",

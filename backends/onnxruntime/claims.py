@@ -15,8 +15,8 @@ WIDE_UNSIGNED = ("uint32", "uint64")
 adapter.has(
     SINGLE,
     """acos acosh adaptive_avg_pool2d asin asinh atan atanh avg_pool1d avg_pool2d conv1d conv2d conv3d
-    conv_transpose2d cosh dequantize_linear elu erf gelu hard_sigmoid hard_swish leaky_relu mish quantize_linear
-    resize rope selu sinh softplus tan""",
+    conv_transpose2d cosh dequantize_linear elu erf gelu hard_sigmoid hard_swish leaky_relu mish
+    quantize_linear resize rope selu sinh softplus tan""",
 )
 adapter.has(
     DOUBLE,
@@ -30,13 +30,13 @@ adapter.has(["float32", "float64"], "linalg.inv")
 adapter.has(BOOL, "all any")
 adapter.has(
     BOOL + REALS,
-    """astype concat embedding expand_dims flip full matrix_transpose permute_dims positive reshape sign squeeze
-    stack take take_along_axis""",
+    """astype concat embedding expand_dims flip full matrix_transpose permute_dims positive reshape sign
+    squeeze stack take take_along_axis""",
 )
 adapter.has(
     BOOL + INTEGERS + DOUBLE,
-    """abs add broadcast_to equal fmod greater greater_equal less less_equal multiply not_equal remainder square
-    subtract tile""",
+    """abs add broadcast_to equal fmod greater greater_equal less less_equal multiply not_equal remainder
+    square subtract tile""",
 )
 adapter.has((*INTEGERS, "float32", "float64"), "scatter_add")
 adapter.has(SIGNED + DOUBLE, "negative")
@@ -67,3 +67,5 @@ adapter.limit(
     "batch_norm group_norm layer_norm rms_norm", "float64", attrs={"epsilon": [2**-17, 0.125, 2**-40]}
 )
 adapter.limit("attention", "float64", attrs={"scale": [None, 0.375]})
+
+adapter.profile("absolute_tails", SINGLE, "elu selu sigmoid silu swiglu")

@@ -97,7 +97,7 @@ def l2_normalize(x: Any, *, axis: int, epsilon: float) -> Any:
 
 @adapter.native("attention")
 def attention(q: Any, k: Any, v: Any, *, mask: Any, causal: bool, scale: float | None, groups: int) -> Any:
-    """The node reads `groups` from the shapes. It pads a mask that is short of keys, and does not broadcast it."""
+    """The node reads `groups` from the shapes. It would pad a mask of one key, not broadcast it."""
     if mask is not None:
         mask = np.broadcast_to(mask, (*mask.shape[:-2], q.shape[2], k.shape[2]))
     return node("Attention", q, k, v, mask, is_causal=causal, scale=None if scale is None else float(scale))

@@ -38,7 +38,7 @@ def element_type(dtype: Any) -> Any:
 
 @lru_cache(maxsize=256)
 def session(serialized: bytes, inputs: tuple[tuple[str, Any, Any], ...], on: str) -> Any:
-    """Only dtypes and ranks are declared, so one session serves every shape. None where there is no kernel."""
+    """Only dtypes and ranks are declared, so one session serves every shape. None means no kernel."""
     make, proto = onnx.helper, onnx.NodeProto.FromString(serialized)
     given = [make.make_tensor_value_info(name, element_type(dtype), shape) for name, dtype, shape in inputs]
     graph = make.make_graph([proto], "one", given, list(map(make.make_empty_tensor_value_info, proto.output)))
@@ -81,6 +81,9 @@ def from_value(value: Any) -> Any:
 
 def node(kind: str, /, *inputs: Any, outputs: int = 1, **attrs: Any) -> Any:
     """An input or an attribute that is None is left out. Several outputs come as a tuple."""
+    # Optional inputs at the end go unnamed: an empty name for LayerNormalization's bias crashes the loader.
+    while inputs[-1] is None:
+        inputs = inputs[:-1]
     names = ["" if x is None else f"x{i}" for i, x in enumerate(inputs)]
     feed = {name: x for name, x in zip(names, inputs, strict=True) if name}
     proto = onnx.helper.make_node(kind, names, [f"y{i}" for i in range(outputs)], **attrs)
