@@ -173,6 +173,9 @@ def matmul(a: Any, b: Any, *, transpose_a: bool, transpose_b: bool) -> Any:
 
 @adapter.native("einsum")
 def einsum(operands: Any, *, equation: str) -> Any:
+    terms = equation.partition("->")[0].replace(" ", "").split(",")
+    spans = {x.ndim - len(term) for term, x in zip(terms, operands, strict=False) if "..." in term}
+    needs(len(spans) <= 1, "every ellipsis stands for the same number of axes")
     return node("Einsum", *operands, equation=equation)
 
 

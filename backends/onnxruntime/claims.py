@@ -68,4 +68,6 @@ adapter.limit(
 )
 adapter.limit("attention", "float64", attrs={"scale": [None, 0.375]})
 
-adapter.profile("absolute_tails", SINGLE, "elu selu sigmoid silu swiglu")
+adapter.profile("absolute_tails", DOUBLE, "elu selu sigmoid silu swiglu")
+# Each node rounds its own result.
+adapter.profile("stepwise_half", "float16", "rsqrt swiglu")
