@@ -27,7 +27,7 @@ backend = Backend(
     on=["mindspore", "mindspore:cuda", "mindspore:ascend"],
     modes=["eager", "compiled"],
     nightly_modes="compiled",
-    gated=lambda op, dtype: op in GATED,
+    gated=lambda op, mode, dtype: op in GATED,
     budget=_budget,
     # The threads of its pool flush subnormals, and its tuner may hand any operator to them at any call.
     profile="flush_subnormals",

@@ -46,8 +46,8 @@ class Backend:
     `packages` are the distributions whose versions the report gives, the framework first.
 
     For slow compilers, `budget(mode, dtype, level)` caps the distinct shapes of a cell, and
-    `nightly_modes` run at level 0 only when named, or where `gated(op, dtype)` is true. `compiler(kernel)`
-    makes the compiled mode's kernel from the eager one, in place of the device's own compiler.
+    `nightly_modes` run at level 0 only when named, or where `gated(op, mode, dtype)` is true.
+    `compiler(kernel)` makes the compiled mode's kernel from the eager one, in place of the device's own.
     """
 
     def __init__(
@@ -62,7 +62,7 @@ class Backend:
         packages: Sequence[str] = (),
         budget: Callable[[str, str, int], int | None] | None = None,
         nightly_modes: Names = None,
-        gated: Callable[[str, str], bool] | None = None,
+        gated: Callable[[str, str, str], bool] | None = None,
         compiler: Callable[[Function], Function] | None = None,
     ) -> None:
         if not isinstance(name, str) or not name.strip():
@@ -91,7 +91,7 @@ class Backend:
         return tuple(dict.fromkeys(platforms.for_hardware(device.hardware) for device in self.devices))
 
     def is_nightly(self, mode: str, op: str, dtype: str) -> bool:
-        return mode in self.nightly_modes and not (self.gated and self.gated(op, dtype))
+        return mode in self.nightly_modes and not (self.gated and self.gated(op, mode, dtype))
 
     def device(self, platform: str) -> Device:
         """The device that serves a platform."""

@@ -22,7 +22,7 @@ backend = Backend(
     packages=["numba"],
     known=Path(__file__).parents[1] / "known" / "numba.toml",
     nightly_modes="eager",
-    gated=lambda op, dtype: op in IN_FULL or dtype in USUAL_DTYPES,
+    gated=lambda op, mode, dtype: op in IN_FULL or dtype in USUAL_DTYPES,
 )
 
 

@@ -93,7 +93,8 @@ def source(at: int, length: int, mode: int) -> int:
 def pad(x: Any, before: int, mode: int, out: Any) -> None:
     """Pads the middle axis. `out` already holds the constant."""
     for i, j, k in np.ndindex(out.shape):
-        if (cell := source(j - before, x.shape[1], mode)) >= 0:
+        cell = source(j - before, x.shape[1], mode)
+        if cell >= 0:
             out[i, j, k] = x[i, cell, k]
 
 
@@ -101,7 +102,8 @@ def pad(x: Any, before: int, mode: int, out: Any) -> None:
 def unpad(dy: Any, before: int, mode: int, out: Any) -> None:
     """Adds each cell of the middle axis to the one that it copies."""
     for i, j, k in np.ndindex(dy.shape):
-        if (cell := source(j - before, out.shape[1], mode)) >= 0:
+        cell = source(j - before, out.shape[1], mode)
+        if cell >= 0:
             out[i, cell, k] += dy[i, j, k]
 
 

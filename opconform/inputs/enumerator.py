@@ -219,7 +219,7 @@ class Enumerator:
             settings = self.shapes.ladder(choice, context, [37, LONG] if choice.long else [37])
             for sketch in self.sketches("nan", settings):
                 yield from (Recipe("nan", sketch, fill) for fill in nans if sketch.draft.data)
-            for sketch in self.sketches("state", self.shapes.ladder(choice, context, [261])):
+            for sketch in self.sketches("state", self.shapes.ladder(choice, context, [261, 1061])[-1:]):
                 yield Recipe("state", sketch)
             for sketch in self.sketches("layout", settings[:1]):
                 recipes = (
