@@ -1,11 +1,10 @@
 """Activation functions, composed of the standard's elementwise ones."""
 
 import math
-from functools import partial
 from typing import Any
 
-from opconform.backends.standard.elementwise import erf, in_compute_type
-from opconform.backends.standard.table import extra
+from opconform.backends.standard.elementwise import erf
+from opconform.backends.standard.table import FULL_FLOATS, extra, stepwise
 
 
 @extra("relu")
@@ -34,10 +33,12 @@ def sigmoid(xp: Any, x: Any) -> Any:
     return xp.exp(xp.minimum(x, 0)) / (1 + xp.exp(-xp.abs(x)))
 
 
+@extra("softplus")
 def softplus(xp: Any, x: Any) -> Any:
     return xp.logaddexp(x, xp.zeros_like(x))
 
 
+@extra("log_sigmoid")
 def log_sigmoid(xp: Any, x: Any) -> Any:
     return -softplus(xp, -x)
 
@@ -46,6 +47,7 @@ def silu(xp: Any, x: Any) -> Any:
     return x * sigmoid(xp, x)
 
 
+@extra("swiglu", claims=FULL_FLOATS)
 def swiglu(xp: Any, gate: Any, x: Any) -> Any:
     return silu(xp, gate) * x
 
@@ -68,9 +70,6 @@ def gelu(xp: Any, x: Any, *, approximate: bool) -> Any:
     return 0.5 * x * (1 + erf(xp, x / math.sqrt(2)))
 
 
-_FORMULAS: tuple[Any, ...] = (
-    *(leaky_relu, elu, selu, sigmoid, softplus, log_sigmoid),
-    *(silu, swiglu, mish, hard_sigmoid, hard_swish, gelu),
-)
+_FORMULAS: tuple[Any, ...] = (leaky_relu, elu, selu, sigmoid, silu, mish, hard_sigmoid, hard_swish, gelu)
 for _formula in _FORMULAS:
-    extra(_formula.__name__)(partial(in_compute_type, _formula))
+    extra(_formula.__name__, claims=stepwise())(_formula)

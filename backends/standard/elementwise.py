@@ -4,7 +4,7 @@ import math
 from functools import partial
 from typing import Any
 
-from opconform.backends.standard.table import call, direct, extra, standard
+from opconform.backends.standard.table import FULL_FLOATS, call, direct, extra, standard, stepwise
 
 _STANDARD = """
 abs acos acosh add asin asinh atan atan2 atanh bitwise_and bitwise_invert bitwise_left_shift bitwise_or
@@ -26,14 +26,7 @@ def astype(xp: Any, x: Any, *, dtype: str, copy: bool) -> Any:
     return xp.astype(x, getattr(xp, dtype), copy=copy)
 
 
-def in_compute_type(formula: Any, xp: Any, *tensors: Any, **attrs: Any) -> Any:
-    """A formula of several steps, rounded to a half type once at its end, as a fused kernel does."""
-    dtype = tensors[0].dtype
-    if xp.finfo(dtype).bits >= 32:
-        return formula(xp, *tensors, **attrs)
-    return xp.astype(formula(xp, *(xp.astype(x, xp.float32) for x in tensors), **attrs), dtype)
-
-
+@extra("rsqrt", claims=stepwise())
 def rsqrt(xp: Any, x: Any) -> Any:
     return 1 / xp.sqrt(x)
 
@@ -59,14 +52,13 @@ def _erfc_from_one(xp: Any, x: Any) -> Any:
     return scaled * xp.exp(-head * head)
 
 
+@extra("erf", claims=stepwise())
 def erf(xp: Any, x: Any) -> Any:
     return xp.where(xp.abs(x) <= 1, _erf_within_one(xp, x), xp.copysign(1 - _erfc_from_one(xp, x), x))
 
 
+# In float16 the difference from 1 and the continued fraction each lose more than a function may.
+@extra("erfc", claims=FULL_FLOATS)
 def erfc(xp: Any, x: Any) -> Any:
     tail = _erfc_from_one(xp, x)
     return xp.where(xp.abs(x) <= 1, 1 - _erf_within_one(xp, x), xp.where(x < 0, 2 - tail, tail))
-
-
-for _formula in (rsqrt, erf, erfc):
-    extra(_formula.__name__)(partial(in_compute_type, _formula))

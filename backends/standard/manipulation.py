@@ -1,9 +1,10 @@
 """Rows for the operators that move elements about."""
 
+from functools import partial
 from typing import Any
 
+from opconform.backends.standard.sums import over_boxes, total
 from opconform.backends.standard.table import direct, extra, standard
-from opconform.backends.standard.windows import widened
 
 direct("broadcast_arrays", "broadcast_to", "concat", "expand_dims", "flip", "permute_dims")
 direct("reshape", "roll", "squeeze", "stack", "unstack")
@@ -30,36 +31,31 @@ def pad(xp: Any, x: Any, *, paddings: Any, mode: str, value: complex) -> Any:
     return xp.pad(x, paddings or 0, mode=mode, **({"constant_values": value} if mode == "constant" else {}))
 
 
-def _fold(xp: Any, dy: Any, before: int, after: int, mode: str) -> Any:
-    """Adds the pads of the first axis to the cells that they copy."""
-    length = dy.shape[0] - before - after
-    dx = xp.asarray(dy[before : before + length, ...], copy=True)
-    head, tail = dy[:before, ...], dy[before + length :, ...]
-    skip = int(mode == "reflect")
-    if mode == "constant" or not (before or after):
-        return dx
+def _sources(xp: Any, at: Any, length: int, mode: str) -> Any:
+    """The cell that each place copies."""
     if mode == "edge":
-        dx[0, ...] += xp.sum(head, axis=0)
-        dx[-1, ...] += xp.sum(tail, axis=0)
-    elif max(before, after) > length - skip:
-        raise NotImplementedError("The pad is wider than the axis.")
-    elif mode == "wrap":
-        dx[length - before :, ...] += head
-        dx[:after, ...] += tail
-    else:
-        dx[skip : skip + before, ...] += xp.flip(head, axis=0)
-        dx[length - skip - after : length - skip, ...] += xp.flip(tail, axis=0)
-    return dx
+        return xp.clip(at, 0, length - 1)
+    if mode == "wrap":
+        return at % length
+    period = 2 * length if mode == "symmetric" else max(2 * length - 2, 1)
+    return xp.minimum(at % period, (-at - int(mode == "symmetric")) % period)
 
 
 @extra("pad.grad")
 def pad_grad(xp: Any, dy: Any, x: Any, *, paddings: Any, mode: str) -> Any:
-    dx = widened(xp, dy)
-    for axis, (before, after) in enumerate(paddings):
-        dx = xp.moveaxis(_fold(xp, xp.moveaxis(dx, axis, 0), before, after, mode), 0, axis)
-    if dx.shape != x.shape:
+    """Brings the copies of each cell together, and sums them at once."""
+    sides = list(zip(x.shape, paddings, strict=True))
+    if dy.shape != tuple(before + length + after for length, (before, after) in sides):
         raise ValueError("dy does not have the padded shape of x.")
-    return xp.astype(dx, dy.dtype)
+    if mode == "constant" or 0 in x.shape:
+        return xp.asarray(dy[(*[slice(before, before + n) for n, (before, _) in sides], ...)], copy=True)
+    ranges = []
+    for axis, (length, (before, after)) in enumerate(sides):
+        sources = _sources(xp, xp.arange(-before, length + after, device=x.device), length, mode)
+        dy = xp.take(dy, xp.argsort(sources), axis=axis)
+        edges = xp.searchsorted(xp.sort(sources), xp.arange(length + 1, device=x.device))
+        ranges.append((edges[:-1], xp.diff(edges)))
+    return over_boxes(xp, partial(total, xp), dy, ranges)
 
 
 @extra("image_gradients")

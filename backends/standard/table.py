@@ -11,6 +11,8 @@ from opconform.backend import Backend, Function
 F = TypeVar("F", bound=Function)
 # The keywords of `Backend.op`, or a list of them where dtypes differ in their limits or their profile.
 Claims = Mapping[str, Any] | list[Mapping[str, Any]]
+# For a formula that float16 has too little range or precision for.
+FULL_FLOATS: Claims = {"dtypes": ["float32", "float64"]}
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,15 @@ class Row:
 
 
 TABLE: dict[str, Row] = {}
+
+
+def stepwise(**attrs: Any) -> Claims:
+    """For a composed formula, each of whose steps rounds to float16. `attrs` limit that dtype alone.
+
+    Where a result can lie at the top of the range, several roundings can turn it into an infinity, which no
+    profile excuses. Such a formula, or such attributes of it, are not claimed in float16.
+    """
+    return [{"dtypes": ["float16"], "profile": "stepwise_half", "attrs": attrs}, {}]
 
 
 def call(name: str, xp: Any, /, *args: Any, **attrs: Any) -> Any:

@@ -1,17 +1,11 @@
-"""Convolutions and pools, composed of one strided slice for each tap of the window; and resizing."""
+"""Convolutions, pools and resizing, composed of strided slices and gathers."""
 
 import itertools
 import math
-from functools import reduce
 from typing import Any
 
-from opconform.backends.standard.table import extra
-
-
-def widened(xp: Any, x: Any) -> Any:
-    """Composed kernels keep their intermediate values in float32 at least, as fused ones do."""
-    narrow = xp.isdtype(x.dtype, "real floating") and xp.finfo(x.dtype).bits < 32
-    return xp.astype(x, xp.float32) if narrow else x
+from opconform.backends.standard.sums import over_boxes
+from opconform.backends.standard.table import extra, stepwise
 
 
 def _along(axis: int, part: slice) -> tuple[Any, ...]:
@@ -70,17 +64,19 @@ def _taps(x: Any, kernel: Any, stride: Any, dilation: Any) -> Any:
 def convolution(
     xp: Any, x: Any, weight: Any, *, bias: Any, stride: Any, padding: Any, dilation: Any, groups: int
 ) -> Any:
+    """One matrix product over the stacked taps, so that each sum is rounded once."""
     filters, channels, *kernel = weight.shape
     pads = _pads(x.shape[2:], _spans(kernel, dilation), stride, padding)
-    each = xp.reshape(widened(xp, weight), (groups, filters // groups, channels, math.prod(kernel)))
-    y: Any = 0
-    for i, tap in enumerate(_taps(_padded(xp, widened(xp, x), pads), kernel, stride, dilation)):
-        sizes = tap.shape[2:]
-        y = y + each[..., i] @ xp.reshape(tap, (x.shape[0], groups, channels, math.prod(sizes)))
-    y = xp.reshape(y, (x.shape[0], filters, *sizes))
+    taps = xp.stack(list(_taps(_padded(xp, x, pads), kernel, stride, dilation)), axis=2)
+    batch, sizes, terms = x.shape[0], taps.shape[3:], channels * math.prod(kernel)
+    columns = xp.reshape(taps, (batch, groups, terms, math.prod(sizes)))
+    rows = xp.reshape(weight, (groups, filters // groups, terms))
     if bias is not None:
-        y = y + xp.reshape(bias, (filters, *[1] * len(sizes)))
-    return xp.astype(y, x.dtype)
+        # The weight of a constant feature.
+        ones = xp.ones((batch, groups, 1, math.prod(sizes)), dtype=x.dtype, device=x.device)
+        columns = xp.concat([columns, ones], axis=2)
+        rows = xp.concat([rows, xp.reshape(bias, (groups, filters // groups, 1))], axis=2)
+    return xp.reshape(rows @ columns, (batch, filters, *sizes))
 
 
 @extra("conv_transpose2d")
@@ -133,52 +129,48 @@ def avg_pool(
 ) -> Any:
     pads = _pads(x.shape[2:], kernel_size, stride, padding)
     overhangs = _overhangs(x.shape[2:], kernel_size, stride, pads, ceil_mode)
-
-    def sums(image: Any, pad: int) -> Any:
-        image = _padded(xp, _padded(xp, image, pads, pad), overhangs)
-        return reduce(xp.add, _taps(image, kernel_size, stride, [1] * len(stride)))
-
-    wide = widened(xp, x)
-    return xp.astype(sums(wide, 0) / sums(xp.ones_like(wide), int(count_include_pad)), x.dtype)
+    ranges = []
+    for n, w, s, (before, after), (_, more) in zip(
+        x.shape[2:], kernel_size, stride, pads, overhangs, strict=True
+    ):
+        at = xp.arange(0, before + n + after + more - w + 1, s, device=x.device)
+        first, last = (0, before + n + after) if count_include_pad else (before, before + n)
+        starts = xp.clip(at, first, last)
+        ranges.append((starts, xp.clip(at + w, first, last) - starts))
+    return over_boxes(xp, xp.mean, _padded(xp, x, pads), ranges)
 
 
 @extra("adaptive_avg_pool2d")
 def adaptive_avg_pool2d(xp: Any, x: Any, *, output_size: Any) -> Any:
-    """Sums along each axis in turn, of as many cells as the longest window has, less those beyond each."""
-    y, cells = widened(xp, x), 1
-    for axis, count in enumerate(output_size, 2):
-        size, trailing = x.shape[axis], [1] * (3 - axis)
+    ranges = []
+    for size, count in zip(x.shape[2:], output_size, strict=True):
         i = xp.arange(count, device=x.device)
-        starts, stops = i * size // count, ((i + 1) * size + count - 1) // count
-        at = starts[:, None] + xp.arange(size // count + 2, device=x.device)
-        taken = xp.take(y, xp.reshape(at % size, (-1,)), axis=axis)
-        taken = xp.reshape(taken, (*y.shape[:axis], *at.shape, *y.shape[axis + 1 :]))
-        y = xp.sum(xp.where(xp.reshape(at < stops[:, None], (*at.shape, *trailing)), taken, 0), axis=axis + 1)
-        cells = cells * xp.reshape(xp.astype(stops - starts, y.dtype), (count, *trailing))
-    return xp.astype(y / cells, x.dtype)
+        starts = i * size // count
+        ranges.append((starts, ((i + 1) * size + count - 1) // count - starts))
+    return over_boxes(xp, xp.mean, x, ranges)
 
 
 def _coordinates(xp: Any, like: Any, size: int, count: int, coordinates: str) -> Any:
-    i = xp.arange(count, dtype=like.dtype, device=like.device)
+    i = xp.arange(count, dtype=xp.float64, device=like.device)
     if coordinates == "align_corners":
         return i * ((size - 1) / max(count - 1, 1))
     return i * (size / count) if coordinates == "asymmetric" else (i + 0.5) * (size / count) - 0.5
 
 
-@extra("resize")
+@extra("resize", claims=stepwise())
 def resize(xp: Any, x: Any, *, size: Any, mode: str, coordinates: str) -> Any:
-    y = widened(xp, x)
     for axis, count in enumerate(size, 2):
         last = x.shape[axis] - 1
-        at = xp.clip(_coordinates(xp, y, last + 1, count, coordinates), 0, last)
-        low = xp.floor(at + 0.5 if mode == "nearest" and coordinates != "asymmetric" else at)
-        cells = xp.astype(low, xp.int64)
-        near = xp.take(y, cells, axis=axis)
+        at = xp.clip(_coordinates(xp, x, last + 1, count, coordinates), 0, last)
+        cells = xp.floor(at if mode == "nearest" and coordinates == "asymmetric" else at + 0.5)
+        near = xp.take(x, xp.astype(cells, xp.int64), axis=axis)
         if mode == "bilinear":
-            far = xp.take(y, xp.clip(cells + 1, 0, last), axis=axis)
-            near = near + (far - near) * xp.reshape(at - low, (count, *[1] * (3 - axis)))
-        y = near
-    return xp.astype(y, x.dtype)
+            # From the nearer cell the step is at most half of the difference, which is in range.
+            far = xp.take(x, xp.astype(cells + xp.sign(at - cells), xp.int64), axis=axis)
+            share = xp.astype(2 * xp.abs(at - cells), x.dtype)
+            near = near + (far / 2 - near / 2) * xp.reshape(share, (count, *[1] * (3 - axis)))
+        x = near
+    return x
 
 
 for _rank in (1, 2, 3):
