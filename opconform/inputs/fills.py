@@ -159,6 +159,13 @@ FILLS = (
     Fill("extremes", "very positive values", stream("very_positive"), "iuf", "rows", others=NORMAL),
     Fill("extremes", "a scale for each row", row_scales, suits="rows", arithmetic=True, others=NORMAL),
     Fill("extremes", "values whose squares overflow", stream("squares_overflow"), arithmetic=True),
+    Fill(
+        "extremes",
+        "scales that cancel",
+        stream("squares_overflow"),
+        arithmetic=True,
+        others=stream("squares_underflow"),
+    ),
     Fill("extremes", "minute values", stream("minute"), arithmetic=True),
     Fill("extremes", "the lowest value", lambda c: c.full(c.limit(-1)), "if", "rows", others=NORMAL),
     Fill("extremes", "the highest value", lambda c: c.full(c.limit(1)), "iuf", "rows", others=NORMAL),

@@ -90,6 +90,7 @@ FLOAT_STREAMS: dict[str, FloatStream] = {
     "binades": _binades(lambda f: f.emin, lambda f: 1 - f.emin),
     "huge": _binades(lambda f: -1 - f.emin, lambda f: 1 - f.emin),
     "squares_overflow": _binades(lambda f: -f.emin // 2, lambda f: -f.emin // 2 + 3),
+    "squares_underflow": _binades(lambda f: f.emin // 2 - 4, lambda f: f.emin // 2 - 1),
     "minute": _binades(lambda f: f.emin, lambda f: f.emin + 3),
     "very_negative": lambda rng, f: -f.max * rng.uniform(0.3, 1, BLOCK),
     "very_positive": lambda rng, f: f.max * rng.uniform(0.3, 1, BLOCK),
