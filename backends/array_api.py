@@ -2,6 +2,7 @@
 
 from functools import partial
 from importlib import import_module
+from pathlib import Path
 from types import ModuleType
 
 import array_api_compat
@@ -42,11 +43,17 @@ def _has(module: ModuleType, name: str) -> bool:
 
 
 def for_namespace(module_name: str) -> Backend:
-    """The functions that the namespace lacks are unsupported, and so are the dtypes."""
+    """The functions that the namespace lacks are unsupported, and so are the dtypes.
+
+    It takes the known failures that ship under the namespace's name, if there are any.
+    """
     module = _imported(module_name)
     name = f"array-api:{module_name}"
     on = "cupy" if array_api_compat.is_cupy_namespace(module) else name
-    backend = Backend(name, on=on, packages=[module_name.partition(".")[0]])
+    known = Path(__file__).parent / "known" / f"{module_name}.toml"
+    backend = Backend(
+        name, on=on, packages=[module_name.partition(".")[0]], known=known if known.exists() else None
+    )
     for op, row in TABLE.items():
         if row.standard and _has(module, op):
             claim(backend, op, partial(row.function, Lazy(module_name)), {}, dt.ALL)

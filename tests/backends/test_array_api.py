@@ -99,3 +99,9 @@ def test_a_namespace_that_fails_to_import_shows_its_own_error(namespace):
     namespace("import its_missing_dependency")
     with pytest.raises(UsageError, match=r"(?s)failed to import.*its_missing_dependency"):
         load("array-api:own_namespace")
+
+
+def test_a_namespace_takes_the_known_failures_of_its_name():
+    assert for_namespace("array_api_strict").known.name == "array_api_strict.toml"
+    assert for_namespace("numpy").known.name == "numpy.toml"
+    assert for_namespace("array_api_compat.numpy").known is None
