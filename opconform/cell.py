@@ -92,7 +92,8 @@ class Death:
     """How an earlier attempt at the cell lost its process, at the last point that it gave to `Watch`.
 
     The next attempt does not repeat that call. A death in a planned case becomes that case's failure, and
-    one during shrinking leaves the failure unshrunk. After a timeout nothing later in the plan runs.
+    one during shrinking leaves the failure unshrunk. After a timeout that is not a known
+    failure, nothing later in the plan runs.
     """
 
     index: int

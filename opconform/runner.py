@@ -71,7 +71,7 @@ class _Search:
                     index, step, case, Finding(case.aspect, death.kind, Mismatch(death.message))
                 )
                 self.crashes[key] += 1
-                if death.kind == "timeout":
+                if death.kind == "timeout" and key[2] is None:
                     self.cut_short |= {later.aspect for later in self.rig.steps[index:]}
                     return
             elif self.crashes and self._would_crash(case):
@@ -94,7 +94,12 @@ class _Search:
         return case.form.settings(self.rig.cell.op.signature)
 
     def _would_crash(self, case: Case) -> bool:
-        key = self.key(case.aspect, "crash", self._settings(case))
+        settings = self._settings(case)
+        # Each hang costs the whole timeout, so after one that an entry excuses, none of its cases run.
+        hung = {entry for _, kind, entry in self.crashes if kind == "timeout"}
+        if self.key(case.aspect, "timeout", settings)[2] in hung:
+            return True
+        key = self.key(case.aspect, "crash", settings)
         return self.crashes[key] >= (1 if key[2] is None else KNOWN_CRASHES)
 
     def _record(self, index: int, step: Step, case: Case, finding: Finding) -> Key:

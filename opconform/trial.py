@@ -57,7 +57,7 @@ class _Placed(NamedTuple):
 
 def _exception(error: BaseException) -> str:
     where = traceback.extract_tb(error.__traceback__)[-1]
-    text = str(error).strip()
+    text = str(traceback.TracebackException.from_exception(error, lookup_lines=False)).strip()
     text = text if len(text) <= 1500 else f"{text[:1500]} ..."
     first, _, rest = f"Raises {type(error).__name__}{': ' if text else ''}{text}".partition("\n")
     return "\n".join([first, *filter(None, [rest]), f"raised in {where.name}, line {where.lineno}"])

@@ -23,6 +23,11 @@ def _calling(function: Any) -> Any:
     return lambda x1, x2: np.asarray(function(x1, x2))
 
 
+def _searchsorted(x1: Any, x2: Any, side: str) -> Any:
+    # Numba takes the side as a literal.
+    return np.searchsorted(x1, x2, "left") if side == "left" else np.searchsorted(x1, x2, "right")
+
+
 for _name in (_UFUNCS + _OTHERS).split():
     _function = getattr(np, _name)
     # The loops that broadcast take some 15 seconds to compile at rank 4.
@@ -41,14 +46,14 @@ library("argmax", lambda x, axis: np.asarray(np.argmax(x, axis)))
 library("argmin", lambda x, axis: np.asarray(np.argmin(x, axis)))
 library("count_nonzero", lambda x: np.asarray(np.count_nonzero(x)))
 library("nonzero", lambda x: np.nonzero(x))
-library("searchsorted", lambda x1, x2, side: np.searchsorted(x1, x2, side))
+library("searchsorted", _searchsorted)
 library("sort", lambda x: np.sort(x))
 library("argsort", lambda x: np.argsort(x, kind="mergesort"), ranks=1)
 library("unique_values", lambda x: np.unique(x), dt.REALS)
 library("isin", lambda x1, x2, invert: np.isin(x1, x2, invert=invert))
 
 library("take", lambda x, indices, axis: np.take(x, indices, axis))
-library("take_along_axis", lambda x, indices, axis: np.take_along_axis(x, indices, axis))
+library("take_along_axis", lambda x, indices: np.take_along_axis(x, indices, -1))
 library("broadcast_to", lambda x, shape: np.broadcast_to(x, shape))
 library("expand_dims", lambda x, axis: np.expand_dims(x, axis), attrs={"axis": [0, 1, -1]})
 library("flip", lambda x: np.flip(x))

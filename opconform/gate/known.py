@@ -97,6 +97,8 @@ def _among(value: Any, wanted: Any) -> bool:
     def folded(value: Any) -> Any:
         if isinstance(value, list):
             return [folded(item) for item in value]
+        # Python holds True equal to 1.
+        value = str(value) if isinstance(value, bool) else value
         return value.strip().lower() if isinstance(value, str) else value
 
     value, wanted = folded(spelled(value)), folded(spelled(wanted))

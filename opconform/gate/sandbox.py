@@ -66,7 +66,7 @@ class Sandbox:
         """The cell's outcome, however many processes it takes."""
         deaths: list[Death] = []
         while True:
-            hung = any(death.kind == "timeout" for death in deaths)
+            hung = sum(death.kind == "timeout" for death in deaths)
             try:
                 # An attempt after a timeout repeats the cases before it, which may have used up the time.
                 limit = seconds * (3 if hung else 1)
@@ -77,7 +77,7 @@ class Sandbox:
             except DiedError as error:
                 started, index, shrinking = PLACE.unpack(self._place)
                 repeated = any((death.index, death.shrinking) == (index, shrinking) for death in deaths)
-                if not started or repeated or (hung and error.kind == "timeout"):
+                if not started or repeated or (hung > len(excuses) and error.kind == "timeout"):
                     message = f"{error}\nThat did not happen in any one case."
                     return Outcome(broken(cell.result("fail"), error.kind, message))
                 deaths.append(Death(index, bool(shrinking), error.kind, str(error)))

@@ -23,7 +23,7 @@ WRITTEN_OUT = 96
 RESERVED = ("Path", "call", "get", "jax", "kernel", "main", "mindspore", "ml_dtypes", "put", "sys", "xp")
 HEADER = '''"""Shows one failure of a kernel. It needs NumPy and the kernel's own packages.
 
-It ends with an error for as long as the failure stands.
+For as long as the failure stands, it does not reach its last line.
 """'''
 
 
@@ -177,7 +177,11 @@ def script(rig: Rig, case: Case, mismatch: Mismatch, message: str) -> str:
     except (UncopyableError, SyntaxError, RecursionError, ValueError) as error:
         writer.excerpt = Excerpt(RESERVED)
         kernel = f"raise SystemExit({f'Set `kernel` on this line. It could not be copied, since {error}.'!r})"
-    body = [*writer.call(), "def main():\n" + textwrap.indent("\n".join(writer.main()), "    "), "main()"]
+    body = [
+        *writer.call(),
+        "def main():\n" + textwrap.indent("\n".join(writer.main()), "    "),
+        "main()\nprint('The failure is gone.')",
+    ]
     excerpt = writer.excerpt
     if any("'bfloat16'" in block for block in body):
         excerpt.imports["import ml_dtypes"] = None

@@ -53,7 +53,7 @@ def test_a_script_fails_without_opconform_until_the_kernel_is_mended(op, dtype, 
     broken, mended = run(script), run(script, MENDED="1")
     assert f"\n{error}" in broken.stderr, broken.stderr + script.read_text()
     assert not broken.stdout
-    assert mended.returncode == 0, mended.stderr + script.read_text()
+    assert mended.stdout == "The failure is gone.\n", mended.stderr + script.read_text()
     assert len(script.read_text().splitlines()) < 90
 
 

@@ -119,3 +119,12 @@ def test_a_kernel_does_not_outlive_a_killed_run(project):
     process.kill()
     process.communicate()
     eventually(lambda: is_gone((project.path / "pid").read_text()))
+
+
+def test_a_known_hang_hides_no_other_aspect(project):
+    project.relu("time.sleep(1e6) if not x.size else right(x) + (x.size > 5000)", dtypes=["int8"])
+    entry = 'op = "relu"\ndtypes = ["int8"]\naspects = ["empty"]\nkinds = ["timeout"]\nreason = "Hangs."'
+    project.write("known.toml", f"[[known]]\n{entry}")
+    project.opconform("run --backend mine.py --known known.toml --timeout 5", 1)
+    aspects = project.rows()["relu/int8"]["aspects"]
+    assert (aspects["empty"], aspects["large"]) == ("known", "fail")
