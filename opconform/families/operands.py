@@ -116,6 +116,9 @@ def bounded(s: Source) -> Draft:
     """A tensor and optional `min` and `max`, any of which may be the smaller operand. No bounds cross."""
     names = [name for name in ("min", "max") if s.given(name)]
     x, *bounds = map(Tensor, broadcasting(s, any_shape(s), 1 + len(names)))
+    if len({bound.shape for bound in bounds}) > 1:
+        # Adjusted tensors take no layout that repeats values, which would pair these bounds anew.
+        bounds = [bound._replace(adjust=np.asarray) for bound in bounds]
     draft = call(x, **dict(zip(names, bounds, strict=True)))
     return draft.set(elementwise=True, avoid=_ordered if len(names) == 2 else None)
 
