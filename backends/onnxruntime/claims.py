@@ -67,7 +67,11 @@ adapter.limit(
     "batch_norm group_norm layer_norm rms_norm", "float64", attrs={"epsilon": [2**-17, 0.125, 2**-40]}
 )
 adapter.limit("attention", "float64", attrs={"scale": [None, 0.375]})
+# Unique takes a tenth of a second at 2**16. These run the node of `unique_all`, which gets every length.
+adapter.limit("unique_counts unique_inverse unique_values", max_length=4096)
 
 adapter.profile("absolute_tails", DOUBLE, "elu selu sigmoid silu swiglu")
 # Each node rounds its own result.
 adapter.profile("stepwise_half", "float16", "rsqrt swiglu")
+# Scores are stored in the inputs' dtype, as in ONNX's definition.
+adapter.profile("stepwise_half", "float16", "attention")
