@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from opconform.backend import Function
 from opconform.backends.framework import needs
 from opconform.backends.onnxruntime.base import adapter
 from opconform.backends.onnxruntime.nodes import element_type, ints, node, onnx
@@ -114,15 +115,16 @@ def arg_reduce(kind: str, x: Any, *, axis: int | None, keepdims: bool) -> Any:
     return node(kind, x, axis=axis, keepdims=keepdims)
 
 
-for _kernel, _kinds in [
+_ALONG_AXES: list[tuple[Function, dict[str, str]]] = [
     (reduce, {"max": "Max", "min": "Min", "any": "Max", "all": "Min", "mean": "Mean"}),
     (reduce, {"logsumexp": "LogSumExp"}),
     (accumulate, {"sum": "Sum", "prod": "Prod"}),
     (scan, {"cumulative_sum": "CumSum", "cumulative_prod": "CumProd"}),
     (arg_reduce, {"argmax": "ArgMax", "argmin": "ArgMin"}),
-]:
+]
+for _kernel, _kinds in _ALONG_AXES:
     for _op, _kind in _kinds.items():
-        adapter.native(_op)(partial(_kernel, _kind))  # type: ignore[arg-type]
+        adapter.native(_op)(partial(_kernel, _kind))
 
 
 @adapter.native("linalg.vector_norm")
