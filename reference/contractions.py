@@ -7,7 +7,7 @@ from string import ascii_letters
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from opconform.reference.steps import Array
+from opconform.reference.steps import Array, product
 
 __all__ = [
     "dense",
@@ -44,9 +44,9 @@ def matmul(a: Array, b: Array, *, transpose_a: bool = False, transpose_b: bool =
     """The matrix product, with broadcast batches. A 1-D operand is a vector, and is never transposed."""
     left, right = _matrices(a, b, transpose_a, transpose_b)
     # Integers cannot be widened, so they take another route than NumPy's own matmul.
-    product = np.einsum("...ik,...kj->...ij", left, right) if a.dtype.kind in "iu" else left @ right
+    y = np.einsum("...ik,...kj->...ij", left, right) if a.dtype.kind in "iu" else product(left, right)
     rows, columns = left.shape[-2:-1] * (a.ndim > 1), right.shape[-1:] * (b.ndim > 1)
-    return np.reshape(product, product.shape[:-2] + rows + columns)
+    return np.reshape(y, y.shape[:-2] + rows + columns)
 
 
 def _summed_to(gradient: Array, shape: tuple[int, ...]) -> Array:
@@ -77,8 +77,8 @@ def _check_layer(weight: Array, bias: Array | None) -> None:
 def dense(x: Array, weight: Array, *, bias: Array | None = None) -> Array:
     """`x @ weight.T + bias` over any leading axes. The bias is one more term of each sum."""
     _check_layer(weight, bias)
-    product = matmul(x, weight, transpose_b=True)
-    return product if bias is None else product + bias
+    y = matmul(x, weight, transpose_b=True)
+    return y if bias is None else y + bias
 
 
 def dense_grad(dy: Array, x: Array, weight: Array, *, bias: Array | None = None) -> tuple[Array, ...]:
@@ -99,8 +99,8 @@ def tensordot(x1: Array, x2: Array, *, axes: Axes = 2) -> Array:
         raise ValueError("Contracted axes must have equal lengths.")
     x1, x2 = np.moveaxis(x1, first, range(-len(inner), 0)), np.moveaxis(x2, second, range(len(inner)))
     rows, columns = x1.shape[: x1.ndim - len(inner)], x2.shape[len(inner) :]
-    product = matmul(x1.reshape(prod(rows), prod(inner)), x2.reshape(prod(inner), prod(columns)))
-    return product.reshape(rows + columns)
+    y = matmul(x1.reshape(prod(rows), prod(inner)), x2.reshape(prod(inner), prod(columns)))
+    return y.reshape(rows + columns)
 
 
 def vecdot(x1: Array, x2: Array, *, axis: int = -1) -> Array:

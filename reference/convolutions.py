@@ -6,7 +6,7 @@ from math import prod
 import numpy as np
 
 from opconform.reference.geometry import Ints, Padding, Windows, axes, span, windows
-from opconform.reference.steps import Array
+from opconform.reference.steps import Array, product
 
 __all__ = [
     "conv1d",
@@ -42,13 +42,13 @@ def _responses(y: Array, weight: Array, at: Windows, groups: int) -> Array:
 
 
 def _correlate(x: Array, weight: Array, at: Windows, groups: int) -> Array:
-    y = _filters(weight, groups) @ _patches(x, weight, at, groups)
+    y = product(_filters(weight, groups), _patches(x, weight, at, groups))
     return np.asarray(y.reshape(len(x), len(weight), *at.counts))
 
 
 def _spread(y: Array, weight: Array, at: Windows, groups: int) -> Array:
     """The transpose of `_correlate` in its image."""
-    taps = _filters(weight, groups).mT @ _responses(y, weight, at, groups)
+    taps = product(_filters(weight, groups).mT, _responses(y, weight, at, groups))
     return at.scatter(taps.reshape(len(y), weight.shape[1] * groups, *at.cells.shape))
 
 
@@ -56,7 +56,7 @@ def _weight_grad(y: Array, x: Array, weight: Array, at: Windows, groups: int) ->
     """The transpose of `_correlate` in its weight."""
     if len(x) != len(y):
         raise ValueError(f"batches of {len(x)} and {len(y)} images")
-    each = _responses(y, weight, at, groups) @ _patches(x, weight, at, groups).mT
+    each = product(_responses(y, weight, at, groups), _patches(x, weight, at, groups).mT)
     return np.asarray(each.sum(axis=0).reshape(weight.shape))
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from opconform.reference.steps import Array
+from opconform.reference.steps import Array, product, remembered
 
 __all__ = [
     "cholesky",
@@ -35,6 +35,10 @@ __all__ = [
     "trace",
     "vector_norm",
 ]
+
+
+_thin_svd = remembered(lambda x: np.linalg.svd(x, full_matrices=False))
+_eigh, _eig = remembered(np.linalg.eigh), remembered(np.linalg.eig)
 
 
 def double(x: Array) -> Array:
@@ -86,15 +90,15 @@ def _pivots(x: Array) -> tuple[Array, Array]:
     """Gaussian elimination with row exchanges: the pivots, and the sign of the permutation."""
     order, batch = _order(x), x.shape[:-2]
     a = x.reshape(prod(batch), order, order).copy()
-    each, sign = np.arange(len(a)), np.ones(len(a), x.dtype)
+    each, exchanges = np.arange(len(a)), np.zeros(len(a), int)
     for j in range(order - 1):
         best = j + abs(a[:, j:, j]).argmax(axis=-1)
-        a[each, j], a[each, best] = a[each, best], a[each, j]
-        sign[best != j] *= -1
-        pivot = a[:, j, j, None]
-        multipliers = a[:, j + 1 :, j] / np.where(pivot == 0, 1, pivot)
-        a[:, j + 1 :, j + 1 :] -= multipliers[..., None] * a[:, j, None, j + 1 :]
-    return diagonal(a).reshape(*batch, order), sign.reshape(batch)
+        row = a[each, best, j:]
+        a[each, best, j:] = a[:, j, j:]
+        a[:, j, j], exchanges = row[:, 0], exchanges + (best != j)
+        multipliers = a[:, j + 1 :, j] / (row[:, :1] + (row[:, :1] == 0))
+        a[:, j + 1 :, j + 1 :] -= multipliers[..., None] * row[:, None, 1:]
+    return diagonal(a).reshape(*batch, order), (1 - exchanges % 2 * 2).astype(x.dtype).reshape(batch)
 
 
 def det(x: Array) -> Array:
@@ -115,7 +119,7 @@ def solve(x1: Array, x2: Array) -> Array:
     columns = x2[:, None] if x2.ndim == 1 else x2
     x = np.linalg.solve(double(x1), double(columns)).astype(np.result_type(x1, x2))
     if np.finfo(x.dtype).eps < np.finfo(np.float64).eps:
-        x += np.linalg.solve(double(x1), double(columns - x1 @ x))
+        x += np.linalg.solve(double(x1), double(columns - product(x1, x)))
     return x[..., 0] if x2.ndim == 1 else x
 
 
@@ -132,7 +136,8 @@ def matrix_power(x: Array, *, n: int) -> Array:
         identity = _identity(x)
         return x.copy() if n else identity
     half = matrix_power(x, n=n // 2)
-    return half @ half @ x if n % 2 else half @ half
+    square: Array = product(half, half)
+    return product(square, x) if n % 2 else square
 
 
 def cholesky(x: Array, *, upper: bool = False) -> Array:
@@ -149,14 +154,14 @@ def qr(x: Array, *, mode: str = "reduced") -> tuple[Array, Array]:
 
 def svd(x: Array, *, full_matrices: bool = True) -> tuple[Array, Array, Array]:
     """`U`, descending singular values and `Vh`. With `full_matrices` both factors are square."""
-    u, s, vh = np.linalg.svd(double(x), full_matrices)
+    u, s, vh = np.linalg.svd(double(x)) if full_matrices else _thin_svd(double(x))
     return u.astype(x.dtype), s.astype(x.real.dtype), vh.astype(x.dtype)
 
 
 def _quotients(left: Array, x: Array, right: Array) -> Array:
     """Rayleigh quotients of pairs of columns. Their error is the square of that in the columns."""
     lengths = vector_norm(left, axis=-2) * vector_norm(right, axis=-2)
-    return np.asarray((left.conj() * (x @ right)).sum(axis=-2).real / lengths)
+    return np.asarray((left.conj() * product(x, right)).sum(axis=-2).real / lengths)
 
 
 def svdvals(x: Array) -> Array:
@@ -167,7 +172,7 @@ def svdvals(x: Array) -> Array:
 
 def eigh(x: Array) -> tuple[Array, Array]:
     """Real eigenvalues, in any order, and orthonormal eigenvectors in columns. `x` is Hermitian."""
-    values, vectors = np.linalg.eigh(double(x))
+    values, vectors = _eigh(double(x))
     return values.astype(x.real.dtype), vectors.astype(x.dtype)
 
 
@@ -179,14 +184,14 @@ def eigvalsh(x: Array) -> Array:
 
 def eig(x: Array) -> tuple[Array, Array]:
     """Eigenvalues, in any order, and eigenvectors in columns. Both are complex, even where `x` is real."""
-    values, vectors = np.linalg.eig(double(x))
+    values, vectors = _eig(double(x))
     dtype = np.result_type(x, np.complex64)
     return values.astype(dtype), vectors.astype(dtype)
 
 
 def eigvals(x: Array) -> Array:
     """The eigenvalues, in any order. They are complex, even where `x` is real."""
-    return np.linalg.eigvals(double(x)).astype(np.result_type(x, np.complex64))
+    return eig(x)[0]
 
 
 def _kept(values: Array, x: Array, rtol: float | None) -> Array:

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_tuple
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from opconform.reference.steps import Array
 
@@ -11,12 +11,14 @@ Axes = int | tuple[int, ...] | None
 
 
 def reduced_axes(x: Array, axis: Axes) -> tuple[int, ...]:
+    if isinstance(axis, int):
+        return (normalize_axis_index(axis, x.ndim),)
     return tuple(range(x.ndim)) if axis is None else tuple(sorted(normalize_axis_tuple(axis, x.ndim)))
 
 
 def count(x: Array, axis: Axes) -> int:
     """How many elements go into each result."""
-    return math.prod(x.shape[a] for a in reduced_axes(x, axis))
+    return math.prod([x.shape[a] for a in reduced_axes(x, axis)])
 
 
 def reduced_shape(x: Array, axis: Axes, keepdims: bool) -> tuple[int, ...]:

@@ -60,9 +60,11 @@ def searchsorted(x1: Array, x2: Array, *, side: str = "left", sorter: Array | No
     if x1.ndim != 1 or side not in ("left", "right") or (sorter is not None and sorter.shape != x1.shape):
         raise ValueError('x1 and sorter are 1-D and of one length, and side is "left" or "right"')
     edges, values = comparable(x1 if sorter is None else x1[sorter]), comparable(x2)
+    # The table is padded to a power of two with its last edge, and bisected for all values at once.
+    bits = len(edges).bit_length()
+    padded = np.concatenate([edges, np.repeat(edges[-1:], 2**bits - len(edges))])
+    stops = np.greater_equal if side == "left" else np.greater
     before = np.zeros(x2.shape, np.int64)
-    for bit in reversed(range(len(edges).bit_length())):
-        further = np.minimum(before + 2**bit, len(edges))
-        stops = edges[further - 1] >= values if side == "left" else edges[further - 1] > values
-        before = np.where(stops, before, further)
-    return before
+    for bit in reversed(range(bits)):
+        before += ~stops(padded[2**bit - 1 :].take(before), values) * 2**bit
+    return np.asarray(np.minimum(before, len(edges)))

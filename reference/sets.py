@@ -3,7 +3,24 @@
 import numpy as np
 
 from opconform.reference.rows import comparable
-from opconform.reference.steps import Array
+from opconform.reference.sorting import stable_order
+from opconform.reference.steps import Array, remembered
+
+
+@remembered
+def _grouped(flat: Array) -> tuple[Array, Array]:
+    """An order that puts equal values together, and where in it each run of them starts."""
+    order = stable_order(flat) if flat.itemsize <= 4 else np.argsort(flat)
+    ordered, is_new = flat[order], np.ones(flat.size, bool)
+    is_new[1:] = ordered[1:] != ordered[:-1]
+    return order, np.flatnonzero(is_new)
+
+
+def occurrences(x: Array) -> tuple[Array, Array, Array]:
+    """`(values, indices, counts)`, as in `unique_all`, with the values in ascending order."""
+    order, starts = _grouped(comparable(x).ravel())
+    indices = order if len(starts) == x.size else np.minimum.reduceat(order, starts)
+    return x.ravel()[indices], indices, np.diff(starts, append=x.size)
 
 
 def unique_all(x: Array) -> tuple[Array, Array, Array, Array]:
@@ -11,21 +28,15 @@ def unique_all(x: Array) -> tuple[Array, Array, Array, Array]:
 
     Each NaN is distinct, and -0 equals 0. `indices` are first occurrences. The inverse has the shape of `x`.
     """
-    flat = comparable(x).ravel()
-    order = np.argsort(flat)
-    ordered = flat[order]
-    is_new = np.ones(flat.size, bool)
-    is_new[1:] = ordered[1:] != ordered[:-1]
-    starts = np.flatnonzero(is_new)
-    inverse = np.empty(flat.size, np.int64)
-    inverse[order] = np.cumsum(is_new) - 1
-    indices = np.minimum.reduceat(order, starts)
-    return x.ravel()[indices], indices, inverse.reshape(x.shape), np.diff(starts, append=flat.size)
+    values, indices, counts = occurrences(x)
+    inverse = np.empty(x.size, np.int64)
+    inverse[_grouped(comparable(x).ravel())[0]] = np.repeat(np.arange(len(counts)), counts)
+    return values, indices, inverse.reshape(x.shape), counts
 
 
 def unique_counts(x: Array) -> tuple[Array, Array]:
     """`(values, counts)`, as in `unique_all`."""
-    return unique_all(x)[::3]
+    return occurrences(x)[::2]
 
 
 def unique_inverse(x: Array) -> tuple[Array, Array]:
@@ -35,7 +46,7 @@ def unique_inverse(x: Array) -> tuple[Array, Array]:
 
 def unique_values(x: Array) -> Array:
     """The distinct values of the flattened `x`, in any order. Each NaN is distinct, and -0 equals 0."""
-    return unique_all(x)[0]
+    return occurrences(x)[0]
 
 
 def isin(x1: Array, x2: Array, *, invert: bool = False) -> Array:

@@ -6,10 +6,25 @@ from opconform.reference.rows import comparable
 from opconform.reference.steps import Array
 
 
+def stable_order(rows: Array) -> Array:
+    """The indices that sort each row, with equal values in their own order and NaN last."""
+    if rows.itemsize > 4:
+        return np.asarray(np.lexsort([rows]))
+    # A value's rank and its place fit one integer, and plain integers sort several times as fast.
+    ranks = rows.astype(np.int64) if rows.dtype.kind != "f" else _ordinal(rows)
+    return np.sort(ranks * 2**31 + np.arange(rows.shape[-1])) & (2**31 - 1)
+
+
+def _ordinal(x: Array) -> Array:
+    """Integers that are in the order of float32 values, with -0 equal to 0 and every NaN last."""
+    size = abs(x).view(np.int32).astype(np.int64)
+    return np.where(x != x, 2**31, size * (1 - 2 * (x < 0)))
+
+
 def argsort(x: Array, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Array:
     """The indices that sort `x`. With `stable`, equal values keep their order, when descending too."""
     rows = comparable(np.moveaxis(x, axis, -1))
-    order: Array = np.lexsort([rows[..., ::-1] if descending else rows])
+    order = stable_order(rows[..., ::-1] if descending else rows)
     return np.moveaxis(rows.shape[-1] - 1 - order[..., ::-1] if descending else order, -1, axis)
 
 

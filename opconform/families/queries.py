@@ -1,6 +1,6 @@
 """Inputs of operators that ask what is zero, or look values up. Random values give one answer throughout."""
 
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 import numpy as np
 
@@ -91,13 +91,14 @@ def _plant(queries: Array, members: Array) -> None:
     for offset in (0, 1):
         at = np.arange(queries.size - 1 - offset, -1, -3)
         planted = members.ravel()[np.linspace(members.size - 1, 0, len(at)).astype(int)]
-        if not dt.is_inexact(queries.dtype):
-            queries.flat[at] = planted ^ offset
-        elif not offset:
+        if dt.is_inexact(queries.dtype):
             # A special value among the queries is what its case is about.
-            queries.flat[at] = np.where(np.isfinite(queries.flat[at]), planted, queries.flat[at])
+            queries.put(at, np.where(np.isfinite(own := queries.take(at)), planted, own))
+            return
+        queries.put(at, planted ^ offset)
 
 
+@lru_cache(maxsize=16)
 def _shuffle(length: int) -> Array:
     return np.random.default_rng(length).permutation(length)
 
@@ -108,7 +109,10 @@ def _ascending(x: Array) -> Array:
 
 
 def _shuffled(x: Array) -> Array:
-    return _ascending(x)[np.argsort(_shuffle(len(x)))]
+    ascending = _ascending(x)
+    shuffled = np.empty_like(ascending)
+    shuffled[_shuffle(len(x))] = ascending
+    return shuffled
 
 
 @cache

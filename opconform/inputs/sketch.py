@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from math import prod
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 from opconform.dtypes import DType
 from opconform.inputs.draft import Draft
 from opconform.inputs.narrowing import Narrowing
-from opconform.inputs.source import Choice, Decide, Family, RejectedError, Source, Trace
+from opconform.inputs.source import Choice, Decide, Family, Question, RejectedError, Source, Trace
 
 # Rounding many lengths up to a kernel's multiple can ask for more than memory holds.
 MAX_ELEMENTS = 2**23
@@ -38,6 +39,20 @@ def replaying(choices: Mapping[str, int]) -> Decide:
     return decide
 
 
+# By the last answer: the family's next question, or how it ends.
+_Branches = dict[Any, "_Fork | Sketch | None"]
+
+
+class _Fork(NamedTuple):
+    question: Question
+    branches: _Branches
+
+
+@lru_cache(maxsize=16)
+def _runs_of(family: Family, narrowing: Narrowing) -> _Branches:
+    return {}
+
+
 @dataclass(frozen=True)
 class Sketcher:
     family: Family
@@ -57,8 +72,34 @@ class Sketcher:
         restricted = self.narrowing.multiple_of is not None
         return None if restricted and prod(sketch.sizes.values()) > 16 * MAX_ELEMENTS else sketch
 
+    @cached_property
+    def _runs(self) -> _Branches:
+        return _runs_of(self.family, self.narrowing)
+
     def _run(self, aspect: str, decide: Decide) -> Sketch | None:
-        source = Source(self.dtype, aspect, self.narrowing, decide)
+        """The family runs only for answers that are new. Most are the same in every dtype and aspect."""
+        given = {"dtype": self.dtype, "aspect": aspect}
+        branches, answer, answered = self._runs, None, []
+        while type(fork := branches.get(answer)) is _Fork:
+            question, branches = fork
+            answer = given[question] if isinstance(question, str) else decide(question)
+            answered.append(answer)
+
+        def ask(question: Question) -> Any:
+            nonlocal branches, answer
+            if answered:
+                return answered.pop(0)
+            fork = branches[answer] = _Fork(question, {})
+            branches = fork.branches
+            answer = given[question] if isinstance(question, str) else decide(question)
+            return answer
+
+        if answer not in branches:
+            sketch = self._built(Source(self.narrowing, ask))
+            branches[answer] = sketch
+        return cast("Sketch | None", branches[answer])
+
+    def _built(self, source: Source) -> Sketch | None:
         try:
             draft = self.family(source)
             for name, values in self.narrowing.attrs:

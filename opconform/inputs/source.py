@@ -5,7 +5,7 @@ push each one to its boundaries in turn, Hypothesis can draw them, and the shrin
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, NoReturn, TypeVar
+from typing import Any, Literal, NamedTuple, NoReturn, TypeVar
 
 from opconform.dtypes import DType
 from opconform.inputs.draft import Draft
@@ -34,6 +34,8 @@ class Choice(NamedTuple):
 
 
 Decide = Callable[[Choice], int]
+# All that a family can learn. The same answers must give the same draft.
+Question = Choice | Literal["dtype", "aspect"]
 Trace = dict[str, tuple[Choice, int]]
 
 
@@ -42,13 +44,21 @@ class RejectedError(Exception):
 
 
 class Source:
-    def __init__(self, dtype: DType, aspect: str, narrowing: Narrowing, decide: Decide) -> None:
-        self.dtype = dtype
-        self.aspect = aspect
+    def __init__(self, narrowing: Narrowing, ask: Callable[[Question], Any]) -> None:
         self.trace: Trace = {}
         self._ranks = narrowing.ranks
         self._allowed = dict(narrowing.attrs)
-        self._decide = decide
+        self._ask = ask
+
+    @property
+    def dtype(self) -> DType:
+        dtype: DType = self._ask("dtype")
+        return dtype
+
+    @property
+    def aspect(self) -> str:
+        aspect: str = self._ask("aspect")
+        return aspect
 
     def size(
         self, name: str, *, least: int = 1, most: int | None = None, long: bool = False, empty: bool = True
@@ -56,7 +66,7 @@ class Source:
         """A length. Asking twice for one name gives one answer. The name is shown in diagnoses."""
         if name not in self.trace:
             choice = Choice(name, least, most, long=long, empty=empty and least > 0)
-            value = self._decide(choice)
+            value = self._ask(choice)
             if not (value == 0 and choice.empty and self.aspect == "empty"):
                 value = max(least, value if most is None else min(value, most))
             self.trace[name] = choice, value
@@ -68,7 +78,7 @@ class Source:
             self.reject()
         if name not in self.trace:
             choice = Choice(name, 0, len(options) - 1, options, usual % len(options), broadcasts=broadcasts)
-            self.trace[name] = choice, self._decide(choice) if len(options) > 1 else 0
+            self.trace[name] = choice, self._ask(choice) if len(options) > 1 else 0
         index = self.trace[name][1] % len(options)
         self.trace[name] = self.trace[name][0], index
         return options[index]

@@ -1,7 +1,7 @@
 """The rule for sums of terms: a worst-case bound, exactness on small integers, and a typical error."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,29 @@ MODERATE = 2.0**200
 
 
 def _finite(x: Array) -> Array:
-    return np.where(np.isfinite(x), x, 0)
+    return x if (finite := np.isfinite(x)).all() else np.where(finite, x, 0)
+
+
+def _size(x: Array) -> Array:
+    """In float64 wherever that holds them and the squares of their products."""
+    size = abs(_finite(x.astype(np.complex128 if x.dtype.kind == "c" else np.float64, copy=False)))
+    if (
+        dt.real_part(x.dtype).itemsize <= 4
+        or ((size < MODERATE) & ((size > 1 / MODERATE) | (size == 0))).all()
+    ):
+        return np.asarray(size)
+    return np.asarray(abs(_finite(widen(x))))
+
+
+def _is_whole(x: Array) -> bool:
+    # Most arrays give themselves away at once.
+    return all(bool((np.rint(part) == part).all()) for part in (x.flat[:8], x))
+
+
+@lru_cache(maxsize=8)
+def _counts(reference: Reference, shapes: tuple[tuple[int, ...], ...], form: str) -> list[Any]:
+    """Room for the reference's result on ones, which is the same for every case of this geometry."""
+    return []
 
 
 class _Terms:
@@ -32,13 +54,9 @@ class _Terms:
     @cached_property
     def _sizes(self) -> list[Array]:
         """The tensors with each data element replaced by its magnitude, or by zero if it is not finite."""
-        case = self.case
-        sizes = case.map_data(lambda x: abs(_finite(widen(x))))
-        if self.arithmetic.io.p > 24 and all(
-            ((sizes[i] < MODERATE) & ((sizes[i] > 1 / MODERATE) | (sizes[i] == 0))).all() for i in case.data
-        ):
-            sizes = [x.astype(np.float64) if i in case.data else x for i, x in enumerate(sizes)]
-        return sizes
+        sizes = self.case.map_data(_size)
+        dtype = np.result_type(np.float64, *(sizes[i] for i in self.case.data))
+        return [x.astype(dtype, copy=False) if i in self.case.data else x for i, x in enumerate(sizes)]
 
     def _over(self, function: Callable[[Array], Array]) -> Any:
         form = self.case.form
@@ -54,7 +72,13 @@ class _Terms:
 
     @cached_property
     def _ones(self) -> Any:
-        return self._over(lambda x: np.ones(x.shape))
+        case = self.case
+        # Indices and masks are a part of the geometry that shapes do not tell.
+        plain = len(case.data) == len(case.tensors)
+        kept = _counts(self.reference, tuple(x.shape for x in case.tensors), repr(case.form)) if plain else []
+        if not kept:
+            kept.append(self._over(lambda x: np.ones(x.shape)))
+        return kept[0]
 
     @cached_property
     def _squares(self) -> Any:
@@ -62,8 +86,7 @@ class _Terms:
 
     @cached_property
     def _whole(self) -> bool:
-        data = (widen(self.case.tensors[i]) for i in self.case.data)
-        return all(bool((np.rint(x) == x).all()) for x in data)
+        return all(_is_whole(self.case.tensors[i]) for i in self.case.data)
 
     def total(self, output: int) -> Array:
         return abs(nth(self._magnitudes, output))
@@ -74,7 +97,7 @@ class _Terms:
             if self.count is None
             else np.asarray(evaluate(self.count, self.case))
         )
-        return np.asarray(n * (2.0 if self.case.dtype.kind == "c" else 1.0))
+        return np.asarray(n * 2.0 if self.case.dtype.kind == "c" else n, np.result_type(n, np.float64))
 
     def _products(self, output: int) -> bool:
         """Whether the terms are products of inputs. Only the `tf32` profile cares."""
@@ -83,13 +106,10 @@ class _Terms:
         doubled = nth(self._over(lambda x: np.full(x.shape, 2.0)), output)
         return bool((abs(doubled) > 3 * abs(nth(self._ones, output))).any())
 
-    def bound(self, output: int) -> Array:
-        total = self.total(output)
-        return self.arithmetic.bound(self.n(output), total, products=self._products(output))
-
     def allowance(self, output: int, v: Array) -> Array:
         arithmetic, regime = self.arithmetic, self.case.regime
-        n, e = self.n(output), self.bound(output)
+        n, total = self.n(output), self.total(output)
+        e = arithmetic.bound(n, total, products=self._products(output))
         if "transform_conv" in arithmetic.profile and "conv" in getattr(self.reference, "__name__", ""):
             x, w = (self._sizes[i] for i in self.case.data[:2])
             norms = np.sqrt(np.square(x).sum() * np.square(w).sum())
@@ -102,14 +122,15 @@ class _Terms:
             if regime == "signs":
                 e = np.where((n < 2**20) & (2 * n <= 1 / arithmetic.ua), np.fmin(e, 0.25 / n), e)
         elif self._whole:
-            e = np.where(self.total(output) <= 2.0**arithmetic.accumulator.p, 0, e)
-        return np.where(np.isfinite(v), e, 0)
+            e = np.where(total <= 2.0**arithmetic.accumulator.p, 0, e)
+        return e if (finite := np.isfinite(v)).all() else np.where(finite, e, 0)
 
     def overflows(self, output: int, v: Array, at: Array, y: Array) -> Array:
         """Whether some order of summation overflows to the infinity or NaN in `y`."""
         limit = self.arithmetic.max
-        scale = 1 if self.count is None else self.n(output)
-        total, bound = self.total(output) * scale, self.bound(output) * scale
+        n, total = self.n(output), self.total(output)
+        scale = 1 if self.count is None else n
+        total, bound = total * scale, self.arithmetic.bound(n, total, products=self._products(output)) * scale
         if self.case.dtype.kind == "c":
             return at_indices(total + bound > limit / 2, v.shape)(at) & ~np.isfinite(y)
         signed = nth(evaluate(self.reference, self.case, lambda x: _finite(widen(x))), output) * scale

@@ -1,7 +1,7 @@
 """The arithmetic that an honest kernel may use for a dtype, under its declared profiles."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -24,15 +24,15 @@ class Arithmetic:
     # 2 where the reference type is no wider than the kernel's, and so errs as much.
     doubt: int
 
-    @property
+    @cached_property
     def u(self) -> float:
         return self.compute.u * self.doubt
 
-    @property
+    @cached_property
     def ua(self) -> float:
         return self.accumulator.u * self.doubt * (2 if "truncating_accumulator" in self.profile else 1)
 
-    @property
+    @cached_property
     def stepwise(self) -> bool:
         return self.compute.p < 24
 

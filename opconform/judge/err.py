@@ -8,7 +8,8 @@ Errors and magnitudes are float64 even where values are longdouble, which has no
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,9 @@ from opconform.judge.arithmetic import Arithmetic
 
 # Filled by `propagation` and `reductions`, by the name of the NumPy function or the step.
 RULES: dict[str, Callable[..., Any]] = {}
+# A float64 this many times another is unchanged by adding that other.
+_ABSORBED = 2.0**55
+_LARGEST = float(np.finfo(np.float64).max)
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,8 @@ def magnitude(v: Array) -> Array:
 
 
 def _constant_error(v: Array, compute: Format) -> Array:
+    if not (np.isfinite(v) & (v != 0)).any():
+        return np.zeros(())
     steps = v / compute.ulp(v)
     inexact = np.isfinite(v) & (steps != np.rint(steps))
     return np.where(inexact, compute.u * magnitude(v) + compute.s, 0) if inexact.any() else np.zeros(())
@@ -65,6 +71,8 @@ class Err(np.lib.mixins.NDArrayOperatorsMixin):
         # Every element is known to be finite and judged, which spares the steps their special cases.
         self.tame = tame
         self._magnitude = size
+
+    shape, ndim, size, dtype = (property(attrgetter(f"v.{n}")) for n in ("shape", "ndim", "size", "dtype"))
 
     @property
     def m(self) -> Array:
@@ -92,8 +100,10 @@ class Err(np.lib.mixins.NDArrayOperatorsMixin):
             return Err(v, 0.0, self.context, tame=True)
         v = v.astype(np.promote_types(self.v.dtype, FLOAT64))
         compute = self.context.arithmetic.compute
-        e = _constant_error(v, compute) if v.ndim else _scalar_error(v.item(), v.dtype, compute)
-        return Err(v, e, self.context)
+        if v.ndim:
+            return Err(v, _constant_error(v, compute), self.context)
+        value = v.item()
+        return Err(v, _scalar_error(value, v.dtype, compute), self.context, tame=bool(abs(value) < np.inf))
 
     def rounded(
         self, v: Any, e: Any, units: float, *operands: "Err", pole: bool = False, size: Array | None = None
@@ -105,18 +115,22 @@ class Err(np.lib.mixins.NDArrayOperatorsMixin):
         """
         arithmetic = self.context.arithmetic
         size = magnitude(v) if size is None else size
+        limit, tiny, relative = arithmetic.max / 4, arithmetic.compute.tiny, units * arithmetic.u
         reach = np.asarray(size + e)
-        tame = bool(np.maximum.reduce(reach, None, initial=0) <= arithmetic.max / 4)
-        ordinary = tame or reach <= arithmetic.max / 4
-        underflow: Any = arithmetic.compute.tiny
-        if not np.minimum.reduce(reach, None, initial=1) > 0:
-            # An exact zero stays exact, as where a mask has removed a term.
-            underflow = underflow * ((reach > 0) | (v != 0))
-        reach *= units * arithmetic.u
+        least, most = _extremes(reach)
+        tame = most <= limit
+        ordinary = tame or reach <= limit
+        # An exact zero stays exact, as where a mask has removed a term.
+        underflows = least > 0 or (reach > 0) | (v != 0)
+        reach *= relative
         reach += e
-        reach += underflow
+        if not least * relative > tiny * _ABSORBED:
+            reach += tiny * underflows
         if not tame:
-            reach = np.where(ordinary, reach, np.where(_certain(v, operands, pole), 0, np.inf))
+            # Products with a mask are several times as quick as `where`.
+            np.fmin(reach, _LARGEST, out=reach)
+            reach *= ordinary
+            np.putmask(reach, ~_either(ordinary, _certain(v, operands, pole)), np.inf)
         return Err(v, reach, self.context, tame=tame, size=size)
 
     def moved(self, function: Callable[[Array], Any]) -> "Err":
@@ -143,8 +157,6 @@ class Err(np.lib.mixins.NDArrayOperatorsMixin):
         raise _unsupported("a conversion to a plain array (np.asarray, or a library that calls it)")
 
     def __getattr__(self, name: str) -> Any:
-        if name in ("shape", "ndim", "size", "dtype"):
-            return getattr(self.v, name)
         if name in ("reshape", "transpose", "ravel", "flatten", "copy"):
             return lambda *args, **kwargs: self.moved(lambda x: getattr(x, name)(*args, **kwargs))
         if name in ("T", "mT"):
@@ -170,23 +182,39 @@ class Err(np.lib.mixins.NDArrayOperatorsMixin):
         return (self[i] for i in range(len(self)))
 
 
+def _extremes(sizes: Array) -> tuple[float, float]:
+    """The least and the greatest, which are NaN if any element is."""
+    if sizes.size > 2**10:
+        return float(np.minimum.reduce(sizes, None)), float(np.maximum.reduce(sizes, None))
+    # These cost a third of what it takes to set a reduction up.
+    return (sizes.item(sizes.argmin()), sizes.item(sizes.argmax())) if sizes.size else (np.inf, 0.0)
+
+
+def _either(a: Any, b: Any) -> Any:
+    """`a | b`, for which NumPy has no vector loop if `b` is a single value."""
+    return a | b if b.ndim or b else a
+
+
+def _all_of(a: Any, b: Any) -> Any:
+    return a if b.all() else a & b
+
+
 def _certain(v: Array, operands: tuple[Err, ...], pole: bool) -> Any:
     """The non-finite results that every honest kernel must give."""
     special = ~np.isfinite(v)
     if not special.any():
-        return False
-    bounded: Any = True
-    exact: Any = pole
-    nan: Any = False
-    infinite: Any = False
-    for x in operands:
-        if pole:
-            exact = exact & (x.e == 0)
-        if not x.tame:
-            bounded = bounded & (x.e < np.inf)
-            nan = nan | (np.isnan(x.v) & (x.e == 0))
-            infinite = infinite | np.isinf(x.v)
-    return special & (nan | (infinite & bounded) | exact)
+        return np.False_
+    wild = [x for x in operands if not x.tame]
+    certain: Any = np.False_
+    if wild:
+        infinite = reduce(_either, (np.isinf(x.v) for x in wild))
+        certain = reduce(_all_of, (x.e < np.inf for x in wild), infinite)
+    for x in wild:
+        if (nan := np.isnan(x.v)).any():
+            certain = certain | _all_of(nan, x.e == 0)
+    if pole:
+        certain = _either(reduce(_all_of, (x.e == 0 for x in operands), special), certain)
+    return special & certain
 
 
 def lifted(*values: Any) -> list[Err]:

@@ -38,7 +38,7 @@ class Expected:
         return self.value.size - (0 if self.unjudged is None else int(np.count_nonzero(self.unjudged)))
 
     def ignore(self, mask: Array) -> None:
-        mask = np.broadcast_to(mask, self.value.shape)
+        mask = _spread(mask, self.value.shape)
         self.unjudged = mask if self.unjudged is None else self.unjudged | mask
 
     def accepts_dtype(self, dtype: DType) -> bool:
@@ -59,9 +59,15 @@ class Comparison(NamedTuple):
 AGREED = Comparison()
 
 
+def _spread(values: Array | float, shape: tuple[int, ...]) -> Array:
+    """Copying is quicker than making a broadcast view, and than reading through one."""
+    values = np.asarray(values)
+    return values if values.shape == shape else np.full(shape, values)
+
+
 def at_indices(values: Array | float, shape: tuple[int, ...]) -> Callable[[Array], Array]:
     """An allowance that is already computed."""
-    return lambda at: np.broadcast_to(values, shape).ravel()[at]
+    return lambda at: _spread(values, shape).ravel()[at] if np.ndim(values) else np.full(at.shape, values)
 
 
 def _differing(y: Array, rounded: Array) -> Array:
@@ -95,6 +101,8 @@ def _signs_differ(y: Array, rounded: Array) -> Array:
 
 def compare(expected: Expected, output: Array) -> Comparison:
     """`output` has the right shape and dtype."""
+    if expected.unjudged is not None and not expected.judged:
+        return AGREED
     dtype = output.dtype
     rounded = dt.round_to(expected.value, dtype)
     if output.size < 2**12 and output.tobytes() == rounded.tobytes():
@@ -117,10 +125,10 @@ def compare(expected: Expected, output: Array) -> Comparison:
         if expected.allowance is not None:
             e, error = expected.allowance(at), abs(y - v)
             ulp = dt.format_of(dtype).ulp(v)
-            inexact, shares, units = at, error / (e + ulp / 2), error / ulp
-            if not (doubtful := ~(error <= e)).any():
+            inexact, shares, units = at, error / (ulp * 0.5 + e), error / ulp
+            if (admitted := error <= e).all():
                 return Comparison(NOWHERE, wrong_sign, inexact, shares, units)
-            at, y, v, e = at[doubtful], y[doubtful], v[doubtful], e[doubtful]
+            at, y, v, e = (each[~admitted] for each in (at, y, v, e))
         outside = ~_within(y, v, e, dtype)
         at, y = at[outside], y[outside]
     for admits in expected.admits:

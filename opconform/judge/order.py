@@ -10,8 +10,9 @@ from opconform.judge.arithmetic import Arithmetic
 from opconform.judge.elementwise import exact
 from opconform.judge.latitude import or_any
 from opconform.judge.rule import Claim, Rule, properties
-from opconform.reference import searchsorted, unique_all
+from opconform.reference import searchsorted
 from opconform.reference.rows import comparable, to_rows
+from opconform.reference.sets import occurrences
 
 
 def _same(a: Array, b: Array) -> Array:
@@ -21,7 +22,7 @@ def _same(a: Array, b: Array) -> Array:
 def _gathered(rows: Array, indices: Array) -> tuple[Array, Array]:
     """The elements at `indices`, and where an index is in range."""
     inside = (indices >= 0) & (indices < rows.shape[-1])
-    return np.take_along_axis(rows, np.where(inside, indices, 0), -1), inside
+    return np.take_along_axis(rows, indices if inside.all() else np.where(inside, indices, 0), -1), inside
 
 
 def _distinct(indices: Array) -> Array:
@@ -123,14 +124,22 @@ def insertion_points() -> Rule:
     return or_any(exact().indexing(), _inserts)
 
 
+def _unwidened(x: Array, arithmetic: Arithmetic) -> Array:
+    """The same values in a type that is quick to sort."""
+    real = np.dtype(np.float32 if arithmetic.io.p <= 24 else np.float64)
+    return x.astype({"f": real, "c": np.result_type(real, np.complex64)}.get(x.dtype.kind, x.dtype))
+
+
 def distinct_values(*fields: str) -> Rule:
     """For the distinct values, followed by `fields`: some of "indices", "inverse" and "counts"."""
 
-    def claims(_: Arithmetic, outputs: Any, x: Array) -> Iterator[Claim]:
+    def claims(arithmetic: Arithmetic, outputs: Any, x: Array) -> Iterator[Claim]:
         """The right values in any order, and indices and counts that agree with that order."""
         got = dict(zip(("values", *fields), outputs if fields else [outputs], strict=True))
-        values, indices, _inverse, counts = unique_all(x)
-        order, nan = np.argsort(got["values"]), values != values
+        x, got["values"] = _unwidened(x, arithmetic), _unwidened(got["values"], arithmetic)
+        values, indices, counts = occurrences(x)
+        in_order = (got["values"] == values).all()
+        order, nan = np.arange(len(values)) if in_order else np.argsort(got["values"]), values != values
         yield Claim("sort(values) == the distinct values", got["values"][order], values)
         if "counts" in got:
             yield Claim("counts == occurrences of each value", got["counts"][order], counts)

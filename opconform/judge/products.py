@@ -20,7 +20,7 @@ DIVISION_UNITS = 4
 
 def _magnitude(x: Array) -> Array:
     """Zeros, infinities and NaN count as 1: a product with one of them has no rounding to undergo."""
-    size = abs(widen(x))
+    size = abs(widen(x) if x.dtype.kind == "c" else x.astype(np.float64))
     return np.where(np.isfinite(size) & (size > 0), size, 1)
 
 

@@ -64,13 +64,15 @@ def _multiply(a: Err, b: Err) -> Err:
 @rule("divide", "true_divide")
 def _divide(a: Err, b: Err) -> Err:
     v = _number(a) / b.v
-    size, room = magnitude(v), b.m - b.e
+    size, room = magnitude(v), b.m if b.exact else b.m - b.e
     e = (a.e if b.exact else a.e + size * b.e) / room
     if not (room > 0).all():
         e = np.where(room > 0, e, np.inf)
     # Four roundings admit a multiplication by the reciprocal.
     result = a.rounded(v, e, 4, a, b, pole=True, size=size)
-    return result if result.tame else _unless(result, np.isinf(a.v) & _unsure_of_sign(b))
+    if result.tame or not (infinite := np.isinf(a.v)).any():
+        return result
+    return _unless(result, infinite & _unsure_of_sign(b))
 
 
 @rule("fuzz")
@@ -82,10 +84,10 @@ def _fuzz(a: Err) -> Err:
 def _store(a: Err) -> Err:
     io = a.context.arithmetic.io
     # float64 cannot hold half of its own least subnormal.
-    e = a.e + io.u * (a.m + a.e) + (io.s / 2 or io.tiny)
+    e = (a.m + a.e) * io.u + a.e + (io.s / 2 or io.tiny)
     if (fits := a.m + e <= io.max).all():
         return Err(a.v, e, a.context, tame=a.tame, size=a.m)
-    return Err(a.v, np.where(np.isfinite(a.v), np.where(fits, e, np.inf), a.e), a.context)
+    return Err(a.v, np.where(np.isfinite(a.v), np.where(fits, e, np.inf), a.e), a.context, size=a.m)
 
 
 @rule("between")
@@ -100,8 +102,12 @@ def _carried(name: str, f: Callable[[Array], Array], a: Err, v: Array, low: floa
     if a.exact or not (worst := a.e.max(initial=0)):
         return 0.0
     if name == "exp" and worst <= 1:
-        return magnitude(v) * np.expm1(a.e)
-    e = np.maximum(abs(f(np.minimum(a.v + a.e, high)) - v), abs(f(np.maximum(a.v - a.e, low)) - v))
+        return np.expm1(a.e) * np.asarray(v, np.float64)
+    above = a.v + a.e if high == np.inf else np.minimum(a.v + a.e, high)
+    e = abs(f(above) - v)
+    # The exponential rises by more than it falls.
+    if name != "exp":
+        e = np.maximum(e, abs(f(a.v - a.e if low == -np.inf else np.maximum(a.v - a.e, low)) - v))
     # An operand that may have overflowed may be NaN, whatever the function's range.
     return e if worst < np.inf else np.where(a.e == np.inf, np.inf, e)
 
@@ -121,12 +127,13 @@ def _monotone(
         if not a.tame:
             # Far below zero the result is zero, overflow or not. But an overflow plus -inf may be NaN.
             far_below = (a.v < -arithmetic.max / 4) & (a.v > -np.inf)
-            a = Err(a.v, np.where(far_below, 0, a.e), a.context)
+            a = Err(a.v, np.where(far_below, 0, a.e), a.context) if far_below.any() else a
     v = f(a.v)
     e = _carried(name, f, a, v, low, high)
     e = e + arithmetic.slack(name, a.v, v) if arithmetic.profile else e
     e = np.asarray(e, np.float64)
-    return a.rounded(v, e, function_units(a, units) if units else 0, a, pole=low > -np.inf)
+    size = np.asarray(v, np.float64) if exponential else None
+    return a.rounded(v, e, function_units(a, units) if units else 0, a, pole=low > -np.inf, size=size)
 
 
 _DOMAINS = {
@@ -226,10 +233,10 @@ def _clip(a: Any, low: Any = None, high: Any = None) -> Any:
 
 
 def _moved(f: Callable[..., Any], a: Err, *args: Any, **kwargs: Any) -> Any:
-    v, e = f(a.v, *args, **kwargs), f(a.errors, *args, **kwargs)
+    v = f(a.v, *args, **kwargs)
     if isinstance(v, list | tuple):
-        return [Err(*pair, a.context) for pair in zip(v, e, strict=True)]
-    return Err(v, e, a.context, tame=a.tame)
+        return [Err(*pair, a.context) for pair in zip(v, f(a.errors, *args, **kwargs), strict=True)]
+    return Err(v, a.e if a.exact else f(a.errors, *args, **kwargs), a.context, tame=a.tame)
 
 
 def _joined(f: Callable[..., Array], arrays: Any, *args: Any, **kwargs: Any) -> Err:

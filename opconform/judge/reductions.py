@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,18 +12,23 @@ from opconform.judge.err import RULES, Err, lifted, magnitude
 from opconform.judge.propagation import rule
 
 
-def _size(a: Err) -> Array:
-    """The largest magnitude that a kernel may hold. Non-finite and unbounded elements count as zero."""
-    size = a.m if a.exact else a.m + a.e
-    return np.asarray(size if a.tame or (finite := np.isfinite(size)).all() else np.where(finite, size, 0))
+class _Terms(NamedTuple):
+    """An operand of a sum, in which non-finite and unbounded elements count as zero."""
+
+    # The largest magnitudes that a kernel may hold, and the errors unless there are none.
+    sizes: Array
+    errors: Array | None
+    # No error is infinite.
+    bounded: bool
 
 
-def _bounded(a: Err) -> Array:
-    return a.errors if a.tame else np.where(a.e < np.inf, a.errors, 0)
-
-
-def _is_bounded(a: Err) -> bool:
-    return a.tame or bool(np.isfinite(a.e).all())
+def _terms(a: Err) -> _Terms:
+    sizes, errors = np.asarray(a.m if a.exact else a.m + a.e), None if a.exact else a.errors
+    if a.tame or (finite := np.isfinite(sizes)).all():
+        return _Terms(sizes, errors, True)
+    if errors is None or (known := errors < np.inf).all():
+        return _Terms(np.where(finite, sizes, 0), errors, True)
+    return _Terms(np.where(finite, sizes, 0), np.where(known, errors, 0), False)
 
 
 def _accumulated(
@@ -36,7 +41,8 @@ def _accumulated(
         # grows with n, not with its root.
         repeats = (1 + np.sqrt(n * arithmetic.io.u) / 4) ** 2
         e = np.fmin(e, arithmetic.typical(n * repeats, squares(), magnitude(v), products=products))
-    return np.where(total <= arithmetic.max / 4, carried + e, np.inf)
+    e = np.asarray(e + carried)
+    return e if (fits := total <= arithmetic.max / 4).all() else np.where(fits, e, np.inf)
 
 
 def _finished(a: Err, v: Array, e: Array, unbounded: Array, nan: Array) -> Err:
@@ -47,22 +53,26 @@ def _finished(a: Err, v: Array, e: Array, unbounded: Array, nan: Array) -> Err:
 
 
 def _certain_nan(a: Err) -> Array:
-    return np.asarray(np.isnan(a.v) & (a.e == 0))
+    return np.asarray(np.isnan(a.v) if a.exact else np.isnan(a.v) & (a.e == 0))
 
 
 def _summed(f: Callable[[Array], Array], a: Err, n: Any = None) -> Err:
     """`f` adds up elements of its argument."""
     values = a.v * 1.0 if a.v.dtype.kind == "b" else a.v
-    v, size = f(values), _size(a)
+    v, terms = f(values), _terms(a)
     n = f(np.ones(a.shape)) if n is None else n
-    total = f(size)
-    carried = 0.0 if a.exact else f(_bounded(a))
-    e = _accumulated(a, v, carried, n, total, lambda: f(size * size), products=False)
+    total = f(terms.sizes)
+    carried = 0.0 if terms.errors is None else f(terms.errors)
+    e = _accumulated(a, v, carried, n, total, lambda: f(np.square(terms.sizes)), products=False)
     # A sum of exact zeros is exact.
-    e = np.where(total == 0, 0, e)
-    if a.tame or (np.isfinite(v).all() and _is_bounded(a)):
+    e = e if total.all() else np.where(total == 0, 0, e)
+    if a.tame or (terms.bounded and np.isfinite(v).all()):
         return a.rounded(v, e, 1)
-    return _finished(a, v, e, f(1.0 * (a.errors == np.inf)) > 0, f(1.0 * _certain_nan(a)) > 0)
+
+    def holds(marked: Array) -> Array:
+        return np.asarray(f(1.0 * marked) > 0 if marked.any() else False)
+
+    return _finished(a, v, e, holds(a.errors == np.inf), holds(_certain_nan(a)))
 
 
 def _count(a: Err, axis: Any) -> int:
@@ -104,24 +114,28 @@ RULES["norm"] = lambda a, *, axis=None, keepdims=False: np.sqrt(_sum(a * a, axis
 def _bilinear(f: Callable[[Array, Array], Array], left: Any, right: Any) -> Err:
     """`f` adds up products of its arguments' elements."""
     a, b = lifted(left, right)
-    v, size_a, size_b = f(a.v, b.v), _size(a), _size(b)
+    v, of_a, of_b = f(a.v, b.v), _terms(a), _terms(b)
+    size_a, size_b = of_a.sizes, of_b.sizes
     n = a.v.shape[-1] if f is np.matmul else f(np.ones(a.shape), np.ones(b.shape))
     carried = n * a.context.arithmetic.compute.tiny
-    if not a.exact:
-        carried = carried + f(_bounded(a), size_b)
-    if not b.exact:
-        carried = carried + f(size_a, _bounded(b))
+    if of_a.errors is not None:
+        carried = f(of_a.errors, size_b) + carried
+    if of_b.errors is not None:
+        carried = f(size_a, of_b.errors) + carried
     e = _accumulated(a, v, carried, n, f(size_a, size_b), lambda: f(size_a**2, size_b**2), products=True)
-    if np.isfinite(v).all() and _is_bounded(a) and _is_bounded(b):
+    if of_a.bounded and of_b.bounded and np.isfinite(v).all():
         return a.rounded(v, e, 1)
 
     def meet(in_a: Any, in_b: Any) -> Array:
-        return np.asarray(f(np.broadcast_to(in_a * 1.0, a.shape), np.broadcast_to(in_b * 1.0, b.shape)) > 0)
+        if not (in_a.any() and in_b.any()):
+            return np.asarray(False)
+        marks = (np.broadcast_to(marked, x.shape).astype(np.float32) for marked, x in ((in_a, a), (in_b, b)))
+        return np.asarray(f(*marks) > 0)
 
     # A factor that may be zero may be skipped, and with it the NaN or the infinity that it meets.
-    maybe_a, maybe_b = ((x.m <= x.e) & (x.e > 0) for x in (a, b))
+    maybe_a, maybe_b = (np.False_ if x.exact else (x.m <= x.e) & (x.e > 0) for x in (a, b))
     skipped = meet(maybe_a, ~np.isfinite(b.v)) | meet(~np.isfinite(a.v), maybe_b)
-    unbounded = skipped | meet(a.e == np.inf, True) | meet(True, b.e == np.inf)
+    unbounded = skipped | meet(a.e == np.inf, np.True_) | meet(np.True_, b.e == np.inf)
     return _finished(a, v, e, unbounded, meet(_certain_nan(a), ~maybe_b) | meet(~maybe_a, _certain_nan(b)))
 
 
@@ -149,8 +163,8 @@ RULES.update({name: partial(_extreme, getattr(np, name)) for name in ("max", "mi
 @rule("shift")
 def _shift(a: Err, axis: Any) -> Err:
     """Any shift is neutral, so it has no error. An infinite one leaves the row undefined."""
-    v = np.max(a.v, axis=axis, keepdims=True, initial=-np.inf)
-    if a.tame and a.v.size:
+    v = np.maximum.reduce(a.v, axis, keepdims=True, initial=-np.inf)
+    if np.isfinite(v).all():
         return Err(v, 0.0, a.context, tame=True)
     doubtful = np.any(np.isnan(a.v) & (a.e > 0), axis=axis, keepdims=True)
     return Err(v, np.where(np.isinf(v) | doubtful, np.inf, 0), a.context)

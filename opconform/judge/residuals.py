@@ -14,6 +14,7 @@ from opconform.judge.arithmetic import Arithmetic
 from opconform.judge.rule import Claim
 from opconform.reference import linalg
 from opconform.reference.linalg import adjoint, double
+from opconform.reference.steps import product
 
 Claims = Iterator[Claim]
 
@@ -38,7 +39,7 @@ def _small(label: str, residual: Array, allowance: Array | float) -> Claim:
 
 
 def _orthonormal(name: str, arithmetic: Arithmetic, x: Array, q: Array) -> Claim:
-    defect = norm(adjoint(q) @ q - np.eye(q.shape[-1]))
+    defect = norm(product(adjoint(q), q) - np.eye(q.shape[-1]))
     return _small(f"Orthonormality, norm({name}.H {name} - I),", defect, roundoff(arithmetic, x))
 
 
@@ -48,7 +49,7 @@ def qr(arithmetic: Arithmetic, factors: tuple[Array, Array], x: Array, **_: Any)
     q, r = factors
     yield Claim("The check that R is zero below its diagonal", np.tril(r, -1), 0)
     yield Claim("The check that the diagonal of R is real", linalg.diagonal(r).imag, 0)
-    yield _small("The residual norm(QR - A)", norm(q @ r - x), backward_error(arithmetic, x))
+    yield _small("The residual norm(QR - A)", norm(product(q, r) - x), backward_error(arithmetic, x))
     yield _orthonormal("Q", arithmetic, x, q)
 
 
@@ -63,7 +64,9 @@ def cholesky(arithmetic: Arithmetic, factor: Array, x: Array, *, upper: bool = F
         "The check that the diagonal is real and positive", (diagonal.real > 0) & (diagonal.imag == 0), True
     )
     yield _small(
-        "The residual norm(L L.H - A)", norm(lower @ adjoint(lower) - x), backward_error(arithmetic, x)
+        "The residual norm(L L.H - A)",
+        norm(product(lower, adjoint(lower)) - x),
+        backward_error(arithmetic, x),
     )
 
 
@@ -83,9 +86,9 @@ def svd(arithmetic: Arithmetic, factors: tuple[Array, Array, Array], x: Array, *
     each singular value too. These descend exactly, and none is negative."""
     u, values, vh = factors
     count = values.shape[-1]
-    product = (u[..., :count] * values[..., None, :]) @ vh[..., :count, :]
+    rebuilt = product(u[..., :count] * values[..., None, :], vh[..., :count, :])
     yield _descending(values)
-    yield _small("The residual norm(U S Vh - A)", norm(product - x), backward_error(arithmetic, x))
+    yield _small("The residual norm(U S Vh - A)", norm(rebuilt - x), backward_error(arithmetic, x))
     yield _orthonormal("U", arithmetic, x, u)
     yield _orthonormal("V", arithmetic, x, adjoint(vh))
 
@@ -100,7 +103,7 @@ def eigh(arithmetic: Arithmetic, pairs: tuple[Array, Array], x: Array) -> Claims
     """`norm(AV - VL) <= 16 n u norm(A)` and `norm(V.H V - I) <= 16 n u`, which bounds each eigenvalue too.
     The standard leaves their order open."""
     values, vectors = pairs
-    residual = norm(x @ vectors - vectors * values[..., None, :])
+    residual = norm(product(x, vectors) - vectors * values[..., None, :])
     yield _small("The residual norm(AV - VL)", residual, backward_error(arithmetic, x))
     yield _orthonormal("V", arithmetic, x, vectors)
 
@@ -121,7 +124,7 @@ def eigvals(arithmetic: Arithmetic, values: Array, x: Array) -> Claims:
     if not x.size:
         return
     error, size = backward_error(arithmetic, x), norm(x)
-    square = x @ x
+    square = product(x, x)
     for power, matrix in enumerate((x, square, square * x.mT), 1):
         trace = matrix.sum((-2, -1)) if power == 3 else linalg.trace(matrix)
         allowance = error * (np.sqrt(x.shape[-1]) if power == 1 else power * (size + error) ** (power - 1))
@@ -146,7 +149,7 @@ def eig(arithmetic: Arithmetic, pairs: tuple[Array, Array], x: Array) -> Claims:
     cost to the residual, are not generated."""
     values, vectors = pairs
     lengths = norm(vectors, -2)
-    residuals = norm(x @ vectors - vectors * values[..., None, :], -2)
+    residuals = norm(product(x, vectors) - vectors * values[..., None, :], -2)
     yield Claim("The check that no eigenvector is zero", lengths > 0, True)
     yield _small("The residual norm(Av - lv)", residuals, backward_error(arithmetic, x)[..., None] * lengths)
     yield from eigvals(arithmetic, values, x)
@@ -156,13 +159,13 @@ def solve(arithmetic: Arithmetic, solution: Array, x1: Array, x2: Array) -> Clai
     """`norm(Ax - b) <= 16 n u norm(A) norm(x)` for each right-hand side, whatever the condition number."""
     x, b = (solution[..., None], x2[:, None]) if x2.ndim == 1 else (solution, x2)
     allowance = backward_error(arithmetic, x1)[..., None] * norm(x, -2)
-    yield _small("The residual norm(Ax - b)", norm(x1 @ x - b, -2), allowance)
+    yield _small("The residual norm(Ax - b)", norm(product(x1, x) - b, -2), allowance)
 
 
 def inv(arithmetic: Arithmetic, inverse: Array, x: Array) -> Claims:
     """`norm(AX - I)` or `norm(XA - I)` is at most `16 n u norm(A) norm(X)`: a stable method ensures one."""
     identity, allowance = np.eye(x.shape[-1]), backward_error(arithmetic, x) * norm(inverse)
-    residual = norm(x @ inverse - identity)
+    residual = norm(product(x, inverse) - identity)
     if not (residual <= allowance).all():
-        residual = np.minimum(residual, norm(inverse @ x - identity))
+        residual = np.minimum(residual, norm(product(inverse, x) - identity))
     yield _small("The lesser of norm(AX - I) and norm(XA - I)", residual, allowance)

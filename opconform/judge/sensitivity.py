@@ -11,11 +11,14 @@ from opconform.judge.residuals import Claims, backward_error, norm
 from opconform.judge.rule import Claim
 from opconform.reference import linalg
 from opconform.reference.linalg import double
+from opconform.reference.steps import remembered
+
+_singular_values = remembered(lambda x: [np.linalg.svd(x, compute_uv=False)])
 
 
 def _spectrum(arithmetic: Arithmetic, x: Array) -> tuple[Array, Array]:
     """The singular values, and on an axis of length 1 how far each may move."""
-    values = np.linalg.svd(double(x), compute_uv=False).astype(x.real.dtype)
+    values = _singular_values(double(x))[0].astype(x.real.dtype)
     return values, backward_error(arithmetic, x)[..., None]
 
 
