@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -61,10 +62,11 @@ def matrix_product(*, transposes: bool = True) -> Family:
         if all(vectors):
             stacks: tuple[Shape, Shape] = (), ()
         elif any(vectors):
-            stacks = (leading(s, s.rank((2, 3, 4)) - 2),) * 2  # type: ignore[assignment]
+            stacks = (leading(s, s.rank((2, 3, 4)) - 2),) * 2
         else:
             stacks = batches(s, 2, (2, 3, 4, 5))
-        inner, tensors, attrs = s.size(INNER, long=True), [], {}
+        inner, tensors = s.size(INNER, long=True), []
+        attrs: dict[str, Any] = {}
         outer: list[int] = []
         for name, size, stack, vector in zip("ab", ("rows", "columns"), stacks, vectors, strict=True):
             flipped = transposes and s.attr(f"transpose_{name}", (False,) if vector else (False, True))
@@ -110,7 +112,7 @@ _CONTRACTED = (1, 2, 0, ((0,), (0,)), ((-1,), (-1,)), ((1, 0), (0, 2)), ((-1, 0)
 
 def contracted_axes(s: Source) -> Draft:
     """Two tensors and the `axes` along which they meet: a count, or two lists."""
-    axes = s.attr("axes", _CONTRACTED)
+    axes: Any = s.attr("axes", _CONTRACTED)
     pairs = (range(-axes, 0), range(axes)) if isinstance(axes, int) else axes
     count = len(pairs[0])
     inner = [*leading(s, count - 1, "further inner"), s.size(INNER, long=True)] if count else []

@@ -24,8 +24,10 @@ _SPECTRA: dict[str, Callable[[Array, float], Array]] = {
     "of low rank": lambda place, u: np.where(place < 0.5, 4.0**-place, 0),
 }
 _PATTERNS: dict[str, Transform] = {
-    "with a zero diagonal": lambda x: np.where(np.eye(*x.shape[-2:], dtype=bool), 0, x),
-    "with a minute diagonal": lambda x: np.where(np.eye(*x.shape[-2:], dtype=bool), x * 2.0**-16, x),
+    "with a zero diagonal": lambda x: np.where(np.eye(x.shape[-2], x.shape[-1], dtype=bool), 0, x),
+    "with a minute diagonal": lambda x: np.where(
+        np.eye(x.shape[-2], x.shape[-1], dtype=bool), x * 2.0**-16, x
+    ),
     "triangular": np.triu,
 }
 
@@ -69,7 +71,7 @@ def _evened(x: Array) -> Array:
 
 
 def _hermitian(x: Array) -> Array:
-    return (x + adjoint(x)) / 2
+    return np.asarray((x + adjoint(x)) / 2)
 
 
 def _near_unit_determinant(x: Array) -> Array:

@@ -52,7 +52,7 @@ class Arithmetic:
         lost: Any = total.dtype.type(self.accumulator.s) / 2
         if "flush_subnormals" in self.profile:
             lost = self.accumulator.tiny
-        e = (n + 2) * (self.ua * total + lost)
+        e = (self.ua * total + lost) * (n + 2)
         return np.asarray(e + 2.0**-9 * total if products and "tf32" in self.profile else e)
 
     def typical(self, n: Any, squares: Array, v: Array, *, products: bool) -> Array:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from opconform.dtypes import Array
 from opconform.judge.err import RULES, Err, lifted, magnitude
 from opconform.judge.propagation import rule
+from opconform.reference.rows import count
 
 
 class _Terms(NamedTuple):
@@ -75,15 +75,9 @@ def _summed(f: Callable[[Array], Array], a: Err, n: Any = None) -> Err:
     return _finished(a, v, e, holds(a.errors == np.inf), holds(_certain_nan(a)))
 
 
-def _count(a: Err, axis: Any) -> int:
-    shape = a.v.shape
-    axes = range(len(shape)) if axis is None else np.lib.array_utils.normalize_axis_tuple(axis, len(shape))
-    return prod(shape[i] for i in axes)
-
-
 @rule("sum")
 def _sum(a: Err, axis: Any = None, dtype: Any = None, keepdims: bool = False) -> Err:
-    return _summed(partial(np.add.reduce, axis=axis, keepdims=keepdims), a, _count(a, axis))
+    return _summed(partial(np.add.reduce, axis=axis, keepdims=keepdims), a, count(a.v, axis))
 
 
 @rule("cumsum", "cumulative_sum")
@@ -98,13 +92,13 @@ def _accumulate(a: Err, f: Callable[[Array], Array]) -> Err:
 
 @rule("mean")
 def _mean(a: Err, axis: Any = None, dtype: Any = None, keepdims: bool = False) -> Any:
-    return _sum(a, axis, keepdims=keepdims) / _count(a, axis)
+    return _sum(a, axis, keepdims=keepdims) / count(a.v, axis)
 
 
 @rule("var")
 def _var(a: Err, axis: Any = None, dtype: Any = None, ddof: float = 0, keepdims: bool = False) -> Any:
     d = a - _mean(a, axis, keepdims=True)
-    return _sum(d * d, axis, keepdims=keepdims) / (_count(a, axis) - ddof)
+    return _sum(d * d, axis, keepdims=keepdims) / (count(a.v, axis) - ddof)
 
 
 RULES["std"] = lambda *args, **kwargs: np.sqrt(_var(*args, **kwargs))
