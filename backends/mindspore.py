@@ -1,5 +1,6 @@
 """MindSpore's public operators: those of `ops` and `nn`, then of `mindspore.numpy`."""
 
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
@@ -8,11 +9,13 @@ from opconform.backends import mindspore_table
 from opconform.backends.mindspore_container import CellDicts
 
 FAMILIES = ("elementwise", "layers", "linalg", "movement", "reductions", "windows")
-# A graph takes 30 to 110 ms for each shape, so level 0 compiles these alone.
-GATED = (
+# The most used operators, which level 0 runs in every dtype and in both modes.
+CORE = (
     *("cell_dict", "concat", "conv1d", "conv2d", "dense", "image_gradients"),
     *("matmul", "max_pool2d", "pad", "pad.grad", "relu"),
 )
+# Of the others it runs one dtype of each kind, and eagerly: a graph takes 30 to 110 ms for each shape.
+USUAL_DTYPES = ("bool", "int64", "float32", "complex64")
 
 
 def _budget(mode: str, dtype: str, level: int) -> int | None:
@@ -26,8 +29,8 @@ backend = Backend(
     "mindspore",
     on=["mindspore", "mindspore:cuda", "mindspore:ascend"],
     modes=["eager", "compiled"],
-    nightly_modes="compiled",
-    gated=lambda op, mode, dtype: op in GATED,
+    nightly_modes=["eager", "compiled"],
+    gated=lambda op, mode, dtype: op in CORE or (mode == "eager" and dtype in USUAL_DTYPES),
     budget=_budget,
     # The threads of its pool flush subnormals, and its tuner may hand any operator to them at any call.
     profile="flush_subnormals",
@@ -38,3 +41,6 @@ for _family in FAMILIES:
     import_module(f"{__name__}_{_family}")
 mindspore_table.register(backend)
 backend.op("cell_dict")(CellDicts)
+for _key in ((name, "eager", "float32") for name in CORE):
+    # No budget cuts these short.
+    backend.kernels[_key] = replace(backend.kernels[_key], signatures=lambda dtype, level: None)

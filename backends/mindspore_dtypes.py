@@ -50,7 +50,9 @@ _LACKING = {
     "int8 int16 uint8 uint16 uint32 uint64 bfloat16 complex64 complex128": "round",
     "bool int8 int16 uint8 uint16 uint32 uint64 bfloat16 float64 complex64 complex128": "one_hot",
     "int8 int16 int32 int64 uint8 uint16 uint32 uint64 bfloat16 complex64 complex128": "isinf",
-    "int8 int16 int32 int64 uint8 uint16 uint32 uint64 bfloat16 float64 complex64 complex128": "conv1d conv2d conv3d conv_transpose2d",
+    "int8 int16 int32 int64 uint8 uint16 uint32 uint64 bfloat16 float64 complex64 complex128": (
+        "conv1d conv2d conv3d conv_transpose2d"
+    ),
 }
 LACKING = {name: dtypes.split() for dtypes, names in _LACKING.items() for name in names.split()}
 

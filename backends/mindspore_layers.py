@@ -4,13 +4,12 @@ from typing import Any
 
 from opconform.backends.lazy import Lazy
 from opconform.backends.mindspore_table import kernel
+from opconform.backends.mindspore_windows import with_weights
 
 ms = Lazy("mindspore")
 mnp = Lazy("mindspore.numpy")
 nn = Lazy("mindspore.nn")
 ops = Lazy("mindspore.ops")
-
-from opconform.backends.mindspore_windows import with_weights
 
 
 @kernel("matmul")
