@@ -26,7 +26,12 @@ def _manners(count: int) -> dict[str, dict[int, str]]:
         f"{first} against {second}": dict.fromkeys(range(count), second) | {0: first}
         for first, second in (("a column", "a row"), ("a row", "a column"))
     }
-    rest = {"all but the first 0-d": dict.fromkeys(range(1, count), "0-d")} if count > 2 else {}
+    # Then one operand alone sets the shape.
+    rest = {
+        f"all but operand {i + 1} {how}": {j: how for j in range(count) if j != i}
+        for how in ("0-d", "a row")
+        for i in range(count if count > 2 else 0)
+    }
     return {"none": {}, **alone, **crossed, **rest}
 
 
