@@ -137,7 +137,7 @@ class MindSporeDevice(Device):
             raise NotAnArrayError(array, "a mindspore.Tensor")
         if array.dtype == ms.bfloat16:
             bits = np.asarray(array.float().asnumpy()).view(np.uint32) >> 16
-            return np.asarray(bits, np.uint16).view(BFLOAT16)
+            return np.asarray(bits.astype(np.uint16).view(BFLOAT16))
         return np.asarray(array.asnumpy())
 
     def view(self, buffer: Any, view: View) -> Any:

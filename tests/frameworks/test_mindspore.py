@@ -9,9 +9,9 @@ import pytest
 
 import opconform
 from opconform import devices, runner
-from opconform.backends import mindspore_dtypes
 from opconform.backends.mindspore import CORE, backend
-from opconform.backends.mindspore_table import TABLE, declining
+from opconform.backends.mindspore.dtypes import LACKING
+from opconform.backends.mindspore.table import TABLE, declining
 from opconform.cell import Cell, Options
 from opconform.devices.framework import EagerFallbackError
 from opconform.gate import known
@@ -28,7 +28,7 @@ def run(op, dtype="float32", mode="eager", excused=True):
 
 
 def test_the_adapter_loads_and_claims_its_rows_without_the_framework():
-    assert {*TABLE, *CORE, *mindspore_dtypes.LACKING} <= set(backend.ops)
+    assert {*TABLE, *CORE, *LACKING} <= set(backend.ops)
     assert known.for_backend(backend, None) or not find_spec("mindspore")
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from opconform.backends.lazy import Lazy
-from opconform.backends.mindspore_table import direct, dtype_named, kernel, some_axes, total_dtype
+from opconform.backends.mindspore.table import direct, dtype_named, kernel, some_axes, total_dtype
 
 mnp = Lazy("mindspore.numpy")
 ops = Lazy("mindspore.ops")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from opconform.backends.lazy import Lazy
-from opconform.backends.mindspore_table import dtype_named, kernel, some_axes
+from opconform.backends.mindspore.table import dtype_named, kernel, some_axes
 
 ms = Lazy("mindspore")
 mnp = Lazy("mindspore.numpy")

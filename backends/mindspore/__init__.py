@@ -3,10 +3,11 @@
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from opconform.backend import Backend
-from opconform.backends import mindspore_table
-from opconform.backends.mindspore_container import CellDicts
+from opconform.backends.mindspore import table
+from opconform.backends.mindspore.container import CellDicts
 
 FAMILIES = ("elementwise", "layers", "linalg", "movement", "reductions", "windows")
 # The most used operators, which level 0 runs in every dtype and in both modes.
@@ -22,7 +23,11 @@ def _budget(mode: str, dtype: str, level: int) -> int | None:
     # Most eager operators build a kernel for each shape too, in 1 to 10 ms.
     if mode == "eager":
         return None if level else 60 if dtype == "float32" else 12
-    return (10 if dtype == "float32" else 3) * 4**level
+    return (10 if dtype == "float32" else 3) * (1, 4, 16)[level]
+
+
+def _unlimited(dtype: str, level: int) -> Any:
+    return None
 
 
 backend = Backend(
@@ -35,12 +40,12 @@ backend = Backend(
     # The threads of its pool flush subnormals, and its tuner may hand any operator to them at any call.
     profile="flush_subnormals",
     packages=["mindspore"],
-    known=Path(__file__).parent / "known" / "mindspore.toml",
+    known=Path(__file__).parents[1] / "known" / "mindspore.toml",
 )
 for _family in FAMILIES:
-    import_module(f"{__name__}_{_family}")
-mindspore_table.register(backend)
+    import_module(f"{__name__}.{_family}")
+table.register(backend)
 backend.op("cell_dict")(CellDicts)
 for _key in ((name, "eager", "float32") for name in CORE):
     # No budget cuts these short.
-    backend.kernels[_key] = replace(backend.kernels[_key], signatures=lambda dtype, level: None)
+    backend.kernels[_key] = replace(backend.kernels[_key], signatures=_unlimited)

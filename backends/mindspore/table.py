@@ -14,8 +14,8 @@ from opconform import catalogue
 from opconform.backend import Backend, Function
 from opconform.backends import standard
 from opconform.backends.lazy import Lazy
-from opconform.backends.mindspore_dtypes import claimed
-from opconform.backends.mindspore_profiles import claims
+from opconform.backends.mindspore.dtypes import claimed
+from opconform.backends.mindspore.profiles import claims
 from opconform.devices.mindspore import graph
 
 ms = Lazy("mindspore")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from opconform.backends.lazy import Lazy
-from opconform.backends.mindspore_table import kernel, some_axes, total_dtype
+from opconform.backends.mindspore.table import kernel, some_axes, total_dtype
 
 ms = Lazy("mindspore")
 mnp = Lazy("mindspore.numpy")

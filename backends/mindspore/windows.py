@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from opconform.backends.lazy import Lazy
-from opconform.backends.mindspore_table import kernel
+from opconform.backends.mindspore.table import kernel
 
 ms = Lazy("mindspore")
 mnp = Lazy("mindspore.numpy")

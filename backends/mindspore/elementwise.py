@@ -3,7 +3,7 @@
 from typing import Any
 
 from opconform.backends.lazy import Lazy
-from opconform.backends.mindspore_table import direct, dtype_named, kernel
+from opconform.backends.mindspore.table import direct, dtype_named, kernel
 
 ms = Lazy("mindspore")
 mnp = Lazy("mindspore.numpy")

@@ -3,8 +3,8 @@
 from typing import Any
 
 from opconform.backends.lazy import Lazy
-from opconform.backends.mindspore_table import kernel
-from opconform.backends.mindspore_windows import with_weights
+from opconform.backends.mindspore.table import kernel
+from opconform.backends.mindspore.windows import with_weights
 
 ms = Lazy("mindspore")
 mnp = Lazy("mindspore.numpy")
