@@ -65,6 +65,10 @@ def _message(script: Script, check: Check) -> str:
     return "\n".join([f"{'' if died else 'Breaks the rule: '}{headline}.", *lines, check.problem or ""])
 
 
+def _excuse(excuses: Sequence[Excuse], rule: str, kind: str) -> Excuse | None:
+    return next((e for e in excuses if e.excuses(RULES[rule].aspect, kind, {"rule": rule})), None)
+
+
 @dataclass
 class _Search:
     cell: Cell
@@ -79,15 +83,25 @@ class _Search:
     def play(self, script: Script) -> Iterator[Check]:
         return Player(self.cell, self.adapter).play(script)
 
-    def run(self, planned: list[Script], watch: Watch, deaths: Sequence[Death]) -> None:
+    def run(
+        self, planned: list[Script], excuses: Sequence[Excuse], watch: Watch, deaths: Sequence[Death]
+    ) -> None:
         fatal = {death.index: death for death in deaths if not death.shrinking}
+        # Each hang costs the whole timeout, so after one that an entry excuses, none of its scripts run.
+        hung: list[Excuse] = []
         for index, script in enumerate(planned):
             if death := fatal.get(index):
                 check = Check(len(script) - 1, self._last_change(script), death.message, death.kind)
                 self.broken.setdefault((check.rule, check.kind), (index, script, check))
                 self.cut_short = True
-                if death.kind == "timeout" or sum(other <= index for other in fatal) >= CRASHES:
+                if death.kind == "timeout":
+                    if not (entry := _excuse(excuses, check.rule, "timeout")):
+                        return
+                    hung.append(entry)
+                if sum(other <= index for other in fatal) >= CRASHES:
                     return
+                continue
+            if hung and _excuse(hung, self._last_change(script), "timeout"):
                 continue
             watch(index, False)
             for check in self.play(script):
@@ -146,7 +160,7 @@ def run_cell(
     started, watch = time.perf_counter(), watch or (lambda index, shrinking: None)
     with _opened(cell, options.without) as search:
         outcome = Outcome(search.result)
-        search.run(plan(cell.mode, options, search.adapter.attributes), watch, deaths)
+        search.run(plan(cell.mode, options, search.adapter.attributes), excuses, watch, deaths)
         risky = {death.index for death in deaths}
         timed_out = any(death.kind == "timeout" for death in deaths)
         for (rule, kind), (index, script, check) in search.broken.items():
@@ -155,7 +169,7 @@ def run_cell(
                 script, check = search.shrunk(script, check)
             aspect, attrs = RULES[rule].aspect, {"rule": rule}
             failure = Failure(aspect=aspect, kind=kind, message=_message(script, check), attrs=attrs)
-            if entry := next((e for e in excuses if e.excuses(aspect, kind, attrs)), None):
+            if entry := _excuse(excuses, rule, kind):
                 failure.known, failure.reason, failure.url = True, entry.reason, entry.url
             if save:
                 failure.case = f"{runner.file_stem(cell, (aspect, kind, None))}-{rule}.npz"

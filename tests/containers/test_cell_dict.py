@@ -323,6 +323,27 @@ def test_a_script_that_crashed_is_a_failure_and_is_not_run_again():
     assert "SIGSEGV" in result.failures[0].message and places[:2] == [0, 2]
 
 
+def test_the_search_goes_on_past_a_hang_only_if_it_is_known():
+    def played(excuses):
+        places = []
+        deaths = [Death(1, False, "timeout", "No result.")]
+        outcome = run(MOVING, excuses=excuses, watch=lambda index, _: places.append(index), deaths=deaths)
+        return places, outcome
+
+    places, outcome = played([])
+    assert places == [0] and rules(outcome) == {"update"}
+
+    hang = {"attrs": {"rule": "update"}, "kinds": ("timeout",)}
+    places, outcome = played(
+        [Entry(op="cell_dict", dtypes=("float32",), aspects=("state",), reason="", **hang)]
+    )
+    assert [failure.kind for failure in outcome.result.failures if failure.known] == ["timeout"]
+    assert outcome.result.status == "fail" and "overwrite" in rules(outcome)
+    planned = driver.plan("eager", Options(), Plain.attributes)
+    left_out = [script for index, script in enumerate(planned) if index not in places]
+    assert len(left_out) > 1 and all("update" in {step.action for step in script} for script in left_out)
+
+
 def test_a_crash_while_shrinking_leaves_the_failure_unshrunk():
     shrunk = []
     run(MOVING, watch=lambda index, shrinking: shrinking and shrunk.append(index))
