@@ -106,7 +106,7 @@ def draw(count: int, seed: int, attributes: Sequence[str]) -> list[Script]:
             verbosity=hypothesis.Verbosity.quiet,
             suppress_health_check=list(hypothesis.HealthCheck),
         )
-        factory = hypothesis.seed(seed)(lambda: _Machine(refused, drawn))
+        factory: Any = hypothesis.seed(seed)(lambda: _Machine(refused, drawn))
         stateful.run_state_machine_as_test(factory, settings=settings)
     finally:
         del AVAILABLE_PROVIDERS[__name__]

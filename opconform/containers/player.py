@@ -229,7 +229,7 @@ class Player:
         form = Form(tuple(range(required)), keywords, kind.attrs)
         case = Case("values", FLOAT32, form, tensors, tuple(range(len(tensors))))
         verdict = Expectation(op, case, self.profile).judge([y], False)
-        problem = verdict.mismatch and f"{label:<9} {describe(op, case, verdict.mismatch)}"
+        problem = f"{label:<9} {describe(op, case, verdict.mismatch)}" if verdict.mismatch else None
         return problem, verdict.judged
 
 
