@@ -66,6 +66,14 @@ def _flushed(x: Array) -> Array:
     return parts.view(x.dtype).reshape(x.shape)
 
 
+def _unexcused(plain: Mismatch | None, flushed: Mismatch) -> Mismatch | None:
+    """Leaves out the elements that flushing explains, so that a message shows one that it does not."""
+    if plain is None or plain.wrong is None or flushed.wrong is None or plain.claim or flushed.claim:
+        return plain
+    both = np.intersect1d(plain.wrong, flushed.wrong)
+    return replace(plain, wrong=both) if both.size and plain.output == flushed.output else plain
+
+
 class Expectation:
     """What an operator's rule demands of one case."""
 
@@ -116,7 +124,7 @@ class Expectation:
             and dt.is_inexact(self.case.dtype)
             and self._may_flush(verdict.mismatch)
         ):
-            return self._with_flushing(outputs, many) or verdict
+            return self._with_flushing(outputs, many, verdict)
         return verdict
 
     def _out_of_range(self, outputs: list[Array]) -> Mismatch | None:
@@ -143,7 +151,7 @@ class Expectation:
         subnormal = any(holds("subnormal", self.case.tensors[i]) for i in self.case.data)
         return subnormal or bool(mismatch.expected.value.ravel()[mismatch.wrong].all())
 
-    def _with_flushing(self, outputs: list[Array], many: bool) -> Verdict | None:
+    def _with_flushing(self, outputs: list[Array], many: bool, failed: Verdict) -> Verdict:
         """Subnormal inputs may read as zero, and subnormal results may be zero."""
         case = replace(self._given, tensors=self._given.map_data(_flushed))
         for reference in (self.op.reference, *self.op.accuracy.whole_alternatives):
@@ -155,7 +163,9 @@ class Expectation:
             for candidate in (outputs, list(map(_flushed, outputs))):
                 if (verdict := flushed._judge(candidate, many)).mismatch is None:
                     return replace(verdict, comparison=AGREED)
-        return None
+                if reference is self.op.reference and candidate is outputs:
+                    failed = replace(failed, mismatch=_unexcused(failed.mismatch, verdict.mismatch))
+        return failed
 
     def _judge(self, outputs: list[Array], many: bool) -> Verdict:
         each = self.outputs.each

@@ -8,7 +8,10 @@ import numpy as np
 import pytest
 
 import opconform
-from opconform import UsageError, check
+from opconform import UsageError, catalogue, check
+from opconform.case import Case
+from opconform.inputs.draft import Tensor, call
+from opconform.judge.verdict import Expectation
 
 
 def relu(x):
@@ -150,6 +153,14 @@ def test_a_profile_loosens_precision_but_never_range():
 
     options = {"dtypes": ["float16"], "profile": "half_accumulator"}
     assert "got       inf" in failed("sum", total, **options)[1]
+
+
+def test_a_message_shows_an_element_that_flushing_does_not_explain():
+    x = np.float32([1e-40, 3])
+    case = Case("values", x.dtype, call(Tensor(x.shape)).form, [x], (0,))
+    expectation = Expectation(catalogue.resolve("positive"), case, frozenset(["flush_subnormals"]))
+    assert expectation.judge([np.float32([0, 3])], False).mismatch is None
+    assert expectation.judge([np.float32([0, 4])], False).mismatch.wrong.tolist() == [1]
 
 
 def test_a_run_in_which_no_element_is_judged_is_not_green():
