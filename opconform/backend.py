@@ -93,6 +93,10 @@ class Backend:
     def is_nightly(self, mode: str, op: str, dtype: str) -> bool:
         return mode in self.nightly_modes and not (self.gated and self.gated(op, mode, dtype))
 
+    def leads(self, op: Op, mode: str, dtype: str) -> bool:
+        """Whether this is the dtype, among those claimed for the operator, that level 0 tries hardest."""
+        return dtype == dt.lead([name for name in op.dtypes if (op.name, mode, name) in self.kernels])
+
     def device(self, platform: str) -> Device:
         """The device that serves a platform."""
         return next((d for d in self.devices if d.hardware == platforms.hardware(platform)), self.devices[0])

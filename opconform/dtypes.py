@@ -1,6 +1,6 @@
 """Number formats: the dtype groups of specs, their limits, and widening and rounding between them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -111,3 +111,9 @@ def round_to(v: Array, dtype: DType) -> Array:
             step = format_of(dtype).ulp(v)
             v = np.asarray(np.where(np.isfinite(v), np.rint(v / step) * step, v), np.float64)
     return v.astype(dtype, copy=False)
+
+
+def lead(names: Sequence[str]) -> str:
+    """The one of these that climbs the whole ladder of lengths at level 0."""
+    preferred = ("float32", "float16", "bfloat16", "float64", "int32", "int64", "complex64")
+    return next((name for name in preferred if name in names), names[0])

@@ -111,6 +111,7 @@ def rigged(cell: Cell, options: Options) -> Iterator[Rig]:
                     device.supports,
                     budget,
                     by_rank=bool(kernel.signatures),
+                    leads=backend.leads(op, cell.mode, cell.dtype),
                 ),
                 Trial(op, function, kernel.binding.passed, device, frozenset(kernel.profile), aspects, modes),
                 said,

@@ -85,8 +85,7 @@ class Op:
 
     @property
     def lead_dtype(self) -> str:
-        """The dtype that climbs the whole ladder of lengths at level 0."""
-        return next((d for d in ("float32", "int32", "complex64") if d in self.dtypes), self.dtypes[0])
+        return dt.lead(self.dtypes)
 
     def own_dtypes(self, dtypes: Sequence[str]) -> tuple[str, ...]:
         if not dtypes:

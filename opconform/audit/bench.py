@@ -79,9 +79,9 @@ class Bench:
 def bench(
     op: Op, dtype: str, seed: int, without: Sequence[str] = (), also: Sequence[str] = ()
 ) -> Iterator[Bench]:
-    """The level 0 cell of a kernel that takes every attribute."""
+    """The level 0 cell of a kernel that takes every attribute and dtype."""
     backend = Backend("audit")
-    backend.op(op, dtypes=[dtype])(lambda *args, **kwargs: None)
+    backend.op(op)(lambda *args, **kwargs: None)
     cell = Cell(backend, backend.platforms[0], "eager", op, dtype)
     with rigged(cell, Options(seed, 0, tuple(without), tuple(also))) as rig:
         yield Bench(rig)

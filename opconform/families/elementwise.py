@@ -32,7 +32,13 @@ def _manners(count: int) -> dict[str, dict[int, str]]:
         for how in ("0-d", "a row")
         for i in range(count if count > 2 else 0)
     }
-    return {"none": {}, **alone, **crossed, **rest}
+    # Then one operand alone sets the rank.
+    deeper = {
+        f"operand {i + 1} a single element of higher rank": dict.fromkeys(range(count), "a row")
+        | {i: "a single element"}
+        for i in range(count)
+    }
+    return {"none": {}, **alone, **crossed, **rest, **deeper}
 
 
 def broadcasting(s: Source, shape: Shape, count: int) -> list[Shape]:

@@ -71,7 +71,7 @@ def linear_systems(s: Source) -> Draft:
         left, right = _stack(s, core) + core, core[:1]
         sides = Tensor(right, adjust=lambda values: spectra.shaping()(values[None])[0])
     else:
-        first, second = batches(s, 2, RANKS)
+        first, second = batches(s, 2, RANKS, usual=3)
         left, right = first + core, (*second, core[0], s.size("number of right-hand sides", most=_longest(s)))
         sides = Tensor(right, -2, adjust=spectra.shaping())
     if max(prod(left[:-2]), prod(right[:-2])) * core[0] ** 3 > 2**22:

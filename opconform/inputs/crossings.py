@@ -1,7 +1,7 @@
 """Recipes in which two conditions meet. A kernel's fast path is often chosen by one and broken by another."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,14 +9,16 @@ import numpy as np
 from opconform.dtypes import Array
 from opconform.inputs.fills import ORDINARY, Fill
 from opconform.inputs.paints import Canvas, constant
-from opconform.inputs.recipe import Recipe
-from opconform.inputs.shapes import LONG, SHORT
+from opconform.inputs.recipe import EVERY, Recipe
+from opconform.inputs.shapes import LONG, SHORT, Choices
 
 if TYPE_CHECKING:
     from opconform.inputs.enumerator import Enumerator
 
-# Past two blocks of 4096, and past one tile of 128.
-BLOCKS, TILES = 2**13 + 35, 2**7 + 69
+# Past two blocks of 4096.
+BLOCKS, PAST_A_BYTE = 2**13 + 35, 2**8 + 5
+# Two lengths that differ in their numbers of tiles, up to tiles of 128 and of 64.
+TILES, SMALL_TILES = (2**7 + 69, PAST_A_BYTE), (2**6 + 3, 2**7 + 5)
 
 
 def _cancelling(c: Canvas) -> Array:
@@ -33,8 +35,13 @@ CANCELLING = Fill("precision", "terms that cancel late", _cancelling, "fc", "row
 def crossings(e: "Enumerator") -> Iterator[Recipe]:
     yield from _options_at_length(e)
     yield from _broadcasts(e)
+    yield from _pairs_of_sizes(e)
     if e.effort.thorough:
-        yield from _pairs_of_sizes(e)
+        yield from _sizes_at_each_rank(e)
+        yield from _switches(e)
+        yield from _triples_of_options(e)
+        yield from _laid_out_options(e)
+        yield from _empty_broadcasts(e)
 
 
 def _options_at_length(e: "Enumerator") -> Iterator[Recipe]:
@@ -51,9 +58,16 @@ def _options_at_length(e: "Enumerator") -> Iterator[Recipe]:
             yield from (
                 Recipe("extremes", sketch, fill) for fill in e.named("extremes", ["the highest value"])
             )
-    if e.effort.thorough:
+    if not e.effort.thorough:
+        few = [one for one in options[1:] if all(e.shapes.survey[name][0].most in (1, 2) for name in one)]
+        yield from _decisive(e, [e.shapes.sized(option, BLOCKS, 1) for option in few])
+    else:
+        # An option may make the result large, and a large one may come from a pool of buffers.
+        long = [e.shapes.anchor(LONG, option) for option in options]
+        large = [one for one in e.sketches("state", long) if np.prod(one.draft.result or ()) >= LONG]
+        yield from (Recipe("state", sketch) for sketch in large[:1])
         nans = e.named("nan", ["a NaN deep", "a negative NaN in most rows"])
-        for sketch in e.sketches("nan", [e.shapes.anchor(LONG, option) for option in options]):
+        for sketch in e.sketches("nan", long):
             yield from (Recipe("nan", sketch, fill) for fill in nans if sketch.draft.data)
 
 
@@ -78,16 +92,77 @@ def _broadcasts(e: "Enumerator") -> Iterator[Recipe]:
                 )
 
 
-def _pairs_of_sizes(e: "Enumerator") -> Iterator[Recipe]:
-    """With many sizes, not all can be large at once. Each pair is, with every two-way option switched."""
-    names = [choice.name for choice, context in e.shapes.sizes() if not context]
-    if len(names) < 4 or e.shapes.usual is None:
-        return
-    picks = e.shapes.usual.trace.items()
-    switched = {name: 1 - value for name, (choice, value) in picks if len(choice.options or ()) == 2}
-    small = e.shapes.usual.choices | dict.fromkeys(names, 1) | switched
-    settings = [small | {a: TILES, b: TILES + 2} for a, b in itertools.combinations(names, 2)]
+def _decisive(e: "Enumerator", settings: Iterable[Choices | None]) -> Iterator[Recipe]:
+    """Large cases, with values under which a lost term shows."""
+    signs = e.named("values", ["random signs"]) if e.effort.accumulates else []
     for sketch in e.sketches("large", settings):
-        if sketch.draft.elements <= 2**17:
-            signs = e.named("values", ["random signs"]) if e.effort.accumulates else []
+        if sketch.draft.elements <= 2**18:
             yield Recipe("large", sketch, signs[0] if signs else ORDINARY)
+
+
+def _laid_out(e: "Enumerator", settings: Iterable[Choices | None], *layouts: str) -> Iterator[Recipe]:
+    for sketch, layout in itertools.product(e.sketches("layout", settings), layouts):
+        if (recipe := Recipe("layout", sketch, target=EVERY, layout=layout)).laid_out():
+            yield recipe
+
+
+def _pairs_of_sizes(e: "Enumerator") -> Iterator[Recipe]:
+    """Each pair of sizes spans several tiles, and not as many of them. Among many, two-way options switch."""
+    names = [choice.name for choice, context in e.shapes.sizes() if not context]
+    many, thorough = len(names) > 3, e.effort.thorough
+    if e.shapes.usual is None or not (thorough or (e.effort.accumulates and not many)):
+        return
+    picks = e.shapes.usual.trace.items() if many else ()
+    switched = {name: 1 - value for name, (choice, value) in picks if len(choice.options or ()) == 2}
+    small = e.shapes.usual.choices | dict.fromkeys(names, 1 if many else 3) | switched
+    lengths = TILES if thorough else SMALL_TILES
+    pairs = itertools.combinations(names, 2) if many or not thorough else itertools.permutations(names, 2)
+    yield from _decisive(e, [small | dict(zip(pair, lengths, strict=True)) for pair in pairs])
+
+
+def _sizes_at_each_rank(e: "Enumerator") -> Iterator[Recipe]:
+    """The rank decides which axis a size is, and whether there is such an axis at all."""
+    if e.elementwise:
+        return
+    for rank in (option for option in e.shapes.options() if list(option) == ["rank"]):
+        for choice, context in e.shapes.sizes():
+            if not choice.long:
+                yield from _decisive(e, e.shapes.ladder(choice, context | rank, [PAST_A_BYTE]))
+    for choice, context in e.shapes.sizes():
+        yield from _laid_out(e, e.shapes.ladder(choice, context, [37]) if context else [], "reversed")
+
+
+def _switches(e: "Enumerator") -> Iterator[Recipe]:
+    """Kernels are instantiated for each combination of flags and optional tensors."""
+    picks = e.shapes.usual.trace.items() if e.shapes.usual else ()
+    flags = [name for name, (choice, _) in picks if list(choice.options or ()) == [False, True]][:4]
+    ways = itertools.product((0, 1), repeat=len(flags)) if len(flags) > 1 else ()
+    settings = [e.shapes.anchor(SHORT, dict(zip(flags, way, strict=True))) for way in ways]
+    for aspect, name in (
+        ("values", "ordinary values"),
+        ("nan", "a NaN deep"),
+        ("subnormal", "subnormals against large values"),
+    ):
+        for fill, sketch in itertools.product(e.named(aspect, [name]), e.sketches(aspect, settings)):
+            targets = range(min(len(sketch.draft.data), 6) if fill.others else 1)
+            yield from (Recipe(aspect, sketch, fill, target) for target in targets)
+
+
+def _triples_of_options(e: "Enumerator") -> Iterator[Recipe]:
+    """A window's geometry comes of its size, stride and padding together, and so may other things."""
+    if len(e.shapes.options()) > 12:
+        yield from (Recipe("values", sketch) for sketch in e.sketches("values", e.shapes.pairs(96, of=3)))
+
+
+def _laid_out_options(e: "Enumerator") -> Iterator[Recipe]:
+    """The path of one option, or of one way to broadcast, may be the only one that assumes a layout."""
+    manners = [e.shapes.anchor(SHORT, manner) for manner in e.shapes.options(broadcasts=True)]
+    yield from _laid_out(e, [*e.options, *manners], "transposed", "sliced")
+
+
+def _empty_broadcasts(e: "Enumerator") -> Iterator[Recipe]:
+    """A length of 1 broadcasts to 0, which the larger of two lengths is not."""
+    zeros = [{choice.name: 0} for choice, context in e.shapes.sizes() if choice.empty and not context]
+    manners = e.shapes.options(broadcasts=True)
+    settings = [e.shapes.anchor(SHORT, manner | zero) for manner, zero in itertools.product(manners, zeros)]
+    yield from (Recipe("empty", one) for one in e.sketches("empty", settings) if 0 in one.sizes.values())

@@ -105,6 +105,10 @@ FILLS = (
     ),
     Fill("precision", "an offset for each row", row_offsets, suits="rows", arithmetic=True, others=NORMAL),
     Fill("precision", "one towering value", towering, suits="rows", arithmetic=True, others=NORMAL),
+    *(
+        Fill("precision", f"a peak past exp's range {place}", spike(place, 1, 800), "f", "rows", True, NORMAL)
+        for place in ("first", "last", "at a place for each row")
+    ),
     Fill("precision", "many magnitudes", stream("moderate")),
     Fill("precision", "values near one", stream("near_one")),
     Fill("precision", "values near epsilon", stream("near_epsilon"), arithmetic=True),

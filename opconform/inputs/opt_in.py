@@ -38,9 +38,13 @@ def _suspects(case: Case) -> Iterator[Case]:
         if tensor.ndim > 1:
             # As many elements as before, so that a check of sizes alone lets it through.
             yield _swapped(case, i, tensor.reshape(tensor.shape[::-1]))
+        if tensor.ndim and tensor.size:
+            yield from (_swapped(case, i, other) for other in (tensor[None], tensor[0, ...]))
         for axis, length in enumerate(tensor.shape):
             if length > 1:
-                yield _swapped(case, i, tensor.take([*range(length), 0], axis))
+                # One longer, one shorter, and a single cell that could be taken to broadcast.
+                for size in dict.fromkeys((length + 1, length - 1, 1)):
+                    yield _swapped(case, i, tensor.take(range(size), axis, mode="wrap"))
             if len(case.tensors) == 1 and "axis" in attrs:
                 yield _swapped(case, i, tensor.take([], axis))
         if i not in case.data and tensor.dtype.kind in "iu":

@@ -73,7 +73,7 @@ def constant(value: float) -> Paint:
 NORMAL = stream("normal")
 
 
-def spike(place: str, sign: int) -> Paint:
+def spike(place: str, sign: int, height: int = 8) -> Paint:
     """Every row's maximum, or minimum, at one of `PLACES` or else at another place in each."""
 
     def paint(c: Canvas) -> Array:
@@ -82,11 +82,14 @@ def spike(place: str, sign: int) -> Paint:
         elif c.dtype.kind == "u":
             values, peak = c.draw("positive"), 120 * (sign > 0)
         else:
-            values, peak = c.draw(), sign * (8 if dt.is_inexact(c.dtype) else 100)
+            values, peak = c.draw(), sign * (height if dt.is_inexact(c.dtype) else 100)
         if place not in PLACES:
             return c.folded(_marked(c, values, peak))
         rows = c.rows(values)
         rows[..., c.index(place, rows.shape[-1])] = peak
+        if c.dtype.kind not in "bu":
+            # One of them decides a reduction over all the rows.
+            rows[tuple(c.index(place, length) for length in rows.shape)] += sign * height
         return c.folded(values)
 
     return paint

@@ -38,6 +38,8 @@ class Limits:
     budget: int | None = None
     # The compiler specialises on ranks and on the types of attributes, not on their values.
     by_rank: bool = False
+    # The cell has the kernel's lead dtype.
+    leads: bool = False
 
 
 @dataclass(frozen=True)
@@ -150,7 +152,7 @@ def _opt_in(op: Op, recipes: list[Recipe], dtype: DType, seed: int, limits: Limi
     for place, recipe in enumerate(first):
         case = recipe.build(dtype, seed)
         picks = {(name, value) for name, (choice, value) in recipe.sketch.trace.items() if choice.options}
-        new = dtype.name == op.lead_dtype and recipe.sketch.draft.elements < 2**10 and not picks <= seen
+        new = limits.leads and recipe.sketch.draft.elements < 2**10 and not picks <= seen
         if "errors" in limits.aspects and (place == 0 or new):
             seen |= picks
             yield from opt_in.invalid(case, op.reference)
@@ -161,7 +163,7 @@ def _opt_in(op: Op, recipes: list[Recipe], dtype: DType, seed: int, limits: Limi
 def make(op: Op, sketcher: Sketcher, limits: Limits, seed: int, level: int) -> list[Step]:
     """The steps by aspect, and within one from small to large, so that the first failure is small."""
     dtype, rule = sketcher.dtype, op.accuracy
-    effort = Effort(level, level > 0 or dtype.name == op.lead_dtype, rule.arithmetic, rule.accumulates)
+    effort = Effort(level, level > 0 or limits.leads, rule.arithmetic, rule.accumulates)
     generated = _generate(sketcher, np.dtype(op.lead_dtype), effort, seed)
     recipes = [
         recipe

@@ -132,14 +132,14 @@ class Shapes:
         length = max(min(length, 2), min(length, int(volume ** (1 / len(names)))))
         return sketch.choices | {name: length + (i % 3 if length > 15 else 0) for i, name in enumerate(names)}
 
-    def pairs(self, most: int, aspect: str = "values") -> list[Choices]:
-        """Random settings, each kept only if it holds a pair of options that no earlier one held."""
+    def pairs(self, most: int, aspect: str = "values", *, of: int = 2) -> list[Choices]:
+        """Random settings, each kept only if it holds `of` options that no earlier one held together."""
         kept: list[Choices] = []
         seen: set[tuple[tuple[str, int], ...]] = set()
         misses = 0
         while len(kept) < most and misses < 8 and (sketch := self._complete({}, vary=True, aspect=aspect)):
             picks = [(name, value) for name, (choice, value) in sketch.trace.items() if choice.options]
-            new = {*itertools.combinations(picks, 2), *((pick,) for pick in picks)} - seen
+            new = {*itertools.combinations(picks, of), *((pick,) for pick in picks)} - seen
             if new and prod(sketch.sizes.values()) <= 2**16:
                 seen |= new
                 kept.append(sketch.choices)

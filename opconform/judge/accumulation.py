@@ -9,12 +9,15 @@ import numpy as np
 from opconform import dtypes as dt
 from opconform.case import Case
 from opconform.dtypes import Array
+from opconform.errors import UsageError
 from opconform.judge.arithmetic import Arithmetic
 from opconform.judge.expected import Expected, at_indices
 from opconform.judge.rule import Outputs, Reference, Rule, evaluate, nth, outputs, wide_expected, widen
 
 # Between these magnitudes float64 holds the squares of products, and is far quicker than longdouble.
 MODERATE = 2.0**200
+# Random signs in inputs up to this size show whether the rule suits the operator.
+CHECKED = 64
 
 
 def _finite(x: Array) -> Array:
@@ -106,6 +109,15 @@ class _Terms:
         doubled = nth(self._over(lambda x: np.full(x.shape, 2.0)), output)
         return bool((abs(doubled) > 3 * abs(nth(self._ones, output))).any())
 
+    def check_fit(self, output: int, v: Array) -> None:
+        """On another kind of operator this rule would fail right kernels."""
+        fraction = self.count is None and self._whole and not _is_whole(v)
+        if fraction or (abs(v) > self.total(output) * (1 + 1e-9)).any():
+            raise UsageError(
+                "The accuracy rule takes the operator for a plain sum of inputs or of their products, but "
+                "its reference scales or subtracts terms. Use composite()."
+            )
+
     def allowance(self, output: int, v: Array) -> Array:
         arithmetic, regime = self.arithmetic, self.case.regime
         n, total = self.n(output), self.total(output)
@@ -159,6 +171,8 @@ def _rule(description: str, count: Reference | None) -> Rule:
             expected = wide_expected(value, case)
             if dt.is_inexact(case.dtype):
                 v = expected.value
+                if case.regime == "signs" and case.tensors[0].size <= CHECKED:
+                    terms.check_fit(output, v)
                 expected.allowance = lambda at: at_indices(terms.allowance(output, v), v.shape)(at)
                 expected.admits.append(lambda at, y: terms.overflows(output, v, at, y))
                 expected.aspect = lambda: terms.aspect(output)

@@ -17,7 +17,8 @@ def test_a_sum_that_stops_at_4096_shrinks_to_4097(seed):
     def kernel(x):
         return x.ravel()[:4096].sum(dtype=np.float64).astype(x.dtype)
 
-    messages = {failure.aspect: failure.message for failure in failed("sum", kernel, seed).failures}
+    failures = failed("sum", kernel, seed).failures
+    messages = {failure.aspect: failure.message for failure in failures if not failure.incidental}
     assert "4096 is right, 4097 is wrong" in messages["large"]
     assert [message for message in messages.values() if "float32[4097]" not in message] == []
 

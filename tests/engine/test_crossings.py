@@ -37,6 +37,43 @@ def descends_by_negation(x, *, descending):
     return -np.sort(-x) if descending else np.sort(x)
 
 
+def carries_one_block(x, *, include_initial):
+    total = np.cumsum(x, dtype=np.int64)
+    total[8192:] -= total[4095:4096] * include_initial
+    return np.concatenate([np.zeros(int(include_initial), np.int64), total])
+
+
+def assumes_a_square_grid(a, b):
+    out = a @ b
+    tiles = [-(-n // 64) for n in out.shape[-2:]]
+    return out * 0 if len(tiles) == 2 and min(tiles) > 1 and tiles[0] != tiles[1] else out
+
+
+def shifts_by_the_body_alone(x):
+    top = x.ravel()[: max(x.size // 8 * 8, 8)].max(initial=-np.inf)
+    return np.log(np.exp(x - top).sum()) + top
+
+
+def takes_no_rank_from_one_element(a, b):
+    return a + b.reshape(()) if b.size == 1 < a.size else a + b
+
+
+def takes_the_larger_length(a, b):
+    shape = np.maximum(a.shape, b.shape) if a.ndim == b.ndim and not a.size * b.size else None
+    return a + b if shape is None else np.zeros(shape, a.dtype)
+
+
+def reads_a_row_as_packed(a, b):
+    packed = b.ndim == 1 < a.ndim and b.strides[0] > b.itemsize
+    return a + (np.lib.stride_tricks.as_strided(b, strides=(b.itemsize,)) if packed else b)
+
+
+def broadcasts_into_its_slot(arrays, *, axis):
+    if axis == 0 and all(x.ndim == 2 for x in arrays):
+        arrays = [np.broadcast_to(x, (len(x), arrays[0].shape[1])) for x in arrays]
+    return np.concatenate(arrays, axis)
+
+
 @pytest.mark.parametrize(
     ("op", "kernel", "dtype", "aspect"),
     [
@@ -47,9 +84,25 @@ def descends_by_negation(x, *, descending):
         ("sum", counts_in_32_bits, "int16", "extremes"),
         ("max", loses_nan_between_blocks, "float32", "nan"),
         ("sort", descends_by_negation, "int32", "extremes"),
+        ("cumulative_sum", carries_one_block, "int32", "large"),
+        ("matmul", assumes_a_square_grid, "float16", "large"),
+        ("logsumexp", shifts_by_the_body_alone, "float64", "precision"),
+        ("add", takes_no_rank_from_one_element, "int8", "broadcast"),
+        ("add", takes_the_larger_length, "float32", "empty"),
+        ("add", reads_a_row_as_packed, "float32", "layout"),
+        ("concat", broadcasts_into_its_slot, "float32", "errors"),
     ],
 )
 def test_the_fault_is_caught_in_its_aspect(op, kernel, dtype, aspect):
     others = set(opconform.names.DEFAULT_ASPECTS) - {aspect}
+    # Beside float32, another dtype gets the shorter plan.
     with pytest.raises(AssertionError, match=f"{dtype}  {aspect}"):
-        opconform.check(op, kernel, dtypes=[dtype], without=others, also=[aspect])
+        opconform.check(op, kernel, dtypes=[dtype, "float32"], without=others, also=[aspect])
+
+
+def test_a_kernel_without_float32_climbs_the_ladder_in_its_own_dtype():
+    def kernel(x):
+        return -x if x.shape[-1:] != (2047,) else x
+
+    with pytest.raises(AssertionError, match="float16  large"):
+        opconform.check("negative", kernel, dtypes=["float16", "int8"])

@@ -60,3 +60,12 @@ def test_a_bad_pattern_is_refused_at_once(pattern, words):
 def test_a_step_that_the_rule_cannot_follow_is_named():
     with pytest.raises(UsageError, match=r"np\.median"):
         check(Op(lambda x: np.median(x), inputs="n"), np.median)
+
+
+@pytest.mark.parametrize(
+    "reference",
+    [lambda x, y: (x * y).sum(-1) / 3, lambda x, y: (x - y).sum(-1), lambda x, y: (x * y).mean(-1)],
+)
+def test_the_rule_for_sums_refuses_other_operators(reference):
+    with pytest.raises(UsageError, match=r"composite\(\)"):
+        check(Op(reference, inputs="n d, n d", accuracy=opconform.linear(), name="other"), reference)
