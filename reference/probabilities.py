@@ -3,7 +3,7 @@
 import numpy as np
 
 from opconform.reference.rows import Axes, reduced_shape, spread
-from opconform.reference.steps import Array, fuzz, shift, store
+from opconform.reference.steps import Array, fuzz, gathered, shift, store
 
 
 def _same_shape(a: Array, shape: tuple[int, ...]) -> None:
@@ -119,7 +119,9 @@ def cross_entropy_grad(
     chosen = labels[:, None] == np.arange(classes).reshape(-1, *[1] * (logits.ndim - 2))
     smoothing = logits.dtype.type(label_smoothing)
     target = chosen * (1 - smoothing) + smoothing / classes
-    return np.where(counted[:, None], share * _probabilities(logits, 1) - share * target, 0)
+    # The chain rule spreads the share over the smoothed target, and adds it up again.
+    total = gathered(share, classes) if label_smoothing else share
+    return np.where(counted[:, None], total * _probabilities(logits, 1) - share * target, 0)
 
 
 def mse_loss(x: Array, target: Array, *, reduction: str = "mean") -> Array:

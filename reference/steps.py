@@ -124,6 +124,12 @@ def accumulate(x: Array, add_up: Callable[[Array], Array]) -> Any:
 
 
 @step
+def gathered(x: Array, parts: int) -> Any:
+    """Marks a value that a kernel may add up from this many equal parts, whose roundings do not cancel."""
+    return x
+
+
+@step
 def chain(dy: Array, *factors: Any) -> Any:
     """`dy` times the factors of a derivative, which the chain rule may apply to it in any order."""
     return dy * reduce(operator.mul, factors)

@@ -90,6 +90,12 @@ def _accumulate(a: Err, f: Callable[[Array], Array]) -> Err:
     return _summed(f, a)
 
 
+@rule("gathered")
+def _gathered(a: Err, parts: int) -> Err:
+    lost = a.context.arithmetic.bound(parts, _terms(a).sizes, products=False)
+    return a.rounded(a.v, a.e + lost, 1, a, size=a.m)
+
+
 @rule("mean")
 def _mean(a: Err, axis: Any = None, dtype: Any = None, keepdims: bool = False) -> Any:
     return _sum(a, axis, keepdims=keepdims) / count(a.v, axis)

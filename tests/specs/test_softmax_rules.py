@@ -4,6 +4,9 @@ import numpy as np
 import pytest
 
 import opconform
+from opconform import catalogue
+from opconform.case import Case, Form
+from opconform.judge.verdict import Expectation
 from opconform.names import DEFAULT_ASPECTS
 
 LOG2E = float(np.log2(np.e))
@@ -158,3 +161,16 @@ def test_wrong_kernel_fails(name):
     with pytest.raises(AssertionError) as raised:
         check(op, dtype, kernel, without=[other for other in DEFAULT_ASPECTS if other != aspect])
     assert [(f.aspect, f.kind) for f in raised.value.results[0].failures] == [(aspect, "mismatch")]
+
+
+@pytest.mark.parametrize("classes", [584, 1000, 4000])
+def test_equal_shares_of_a_smoothed_target_may_be_added_in_turn(classes):
+    dy, labels = np.array(-1.9022863 / 2, "f"), np.array([0])
+    logits = np.random.default_rng(0).standard_normal((1, classes), "f")
+    shares = ((np.arange(classes) == 0) * np.float32(0.9) + np.float32(0.1 / classes)) * dy
+    dx = softmax(logits) * np.cumsum(shares)[-1] - shares
+    form = Form((0, 1, 2), {}, {"label_smoothing": 0.1})
+    case = Case("large", dx.dtype, form, [dy, logits, labels], (0, 1), regime="typical")
+    expectation = Expectation(catalogue.resolve("cross_entropy.grad"), case, frozenset())
+    assert expectation.judge([dx], False).mismatch is None
+    assert expectation.judge([dx * np.float32(1.001)], False).mismatch
