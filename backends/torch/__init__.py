@@ -1,11 +1,13 @@
 """PyTorch's own operators, eager and under `torch.compile`, on the CPU and on CUDA."""
 
+from functools import partial
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
-from opconform.backend import Backend
+from opconform.backend import Backend, Function
 from opconform.backends.lazy import Lazy
-from opconform.backends.torch.base import adapter
+from opconform.backends.torch.base import adapter, torch
 from opconform.backends.torch_container import ModuleDicts
 from opconform.devices.torch import TorchDevice
 
@@ -20,6 +22,14 @@ def budget(mode: str, dtype: str, level: int) -> int | None:
     return (16 if dtype == "float32" else 4) * max(level, 1) ** 2
 
 
+class Autograd:
+    @staticmethod
+    def vjp(function: Function, *primals: Any) -> tuple[Any, Function]:
+        """With a graph of the backward pass, differentiable formulas would stand in for its fused kernels."""
+        y, pull_back = torch.func.vjp(function, *primals)
+        return y, partial(pull_back, create_graph=False)
+
+
 backend = Backend(
     "torch",
     on=[TorchDevice(), TorchDevice("cuda", tf32=False)],
@@ -29,5 +39,5 @@ backend = Backend(
     packages=["torch", "array-api-compat"],
     known=Path(__file__).parents[1] / "known" / "torch.toml",
 )
-adapter.install(backend, Lazy("array_api_compat.torch"), Lazy("torch.func"))
+adapter.install(backend, Lazy("array_api_compat.torch"), Autograd)
 backend.op("cell_dict")(ModuleDicts)

@@ -31,20 +31,28 @@ adapter.profile(
 adapter.profile(
     "half_accumulator",
     HALVES,
-    """dense einsum.grad embedding.grad image_gradients.grad matmul.grad multiply.grad pad.grad prod prod.grad
-    scatter_add take.grad""",
+    """dense einsum.grad embedding.grad image_gradients.grad layer_norm.grad matmul.grad multiply.grad
+    pad.grad prod prod.grad rope.grad scatter_add take.grad""",
 )
 adapter.profile(
     "stepwise_half",
     HALVES,
-    "arange floor_divide linspace log_softmax logsumexp rope rsqrt softmax swiglu",
+    "arange floor_divide l2_normalize linspace log_softmax logsumexp mse_loss rope rsqrt softmax swiglu",
+)
+# These round their statistics, or their sums of exponentials, to the half type.
+adapter.profile(
+    "stepwise_half",
+    HALVES,
+    """batch_norm batch_norm.grad cross_entropy cross_entropy.grad group_norm.grad log_softmax.grad
+    softmax.grad""",
 )
 # These derivatives are formulas of several operators, each of which rounds its result.
 adapter.profile(
     "stepwise_half",
     HALVES,
     """acos.grad acosh.grad asin.grad asinh.grad atan.grad atan2.grad atanh.grad cos.grad cosh.grad
-    divide.grad erf.grad erfc.grad exp2.grad expm1.grad fmod.grad hypot.grad image_gradients.grad log10.grad
-    log1p.grad log2.grad log_sigmoid.grad logaddexp.grad mish.grad pow.grad reciprocal.grad remainder.grad
-    rope.grad rsqrt.grad sigmoid.grad silu.grad sin.grad sinh.grad swiglu.grad tan.grad var.grad""",
+    divide.grad erf.grad erfc.grad exp2.grad expm1.grad fmod.grad hypot.grad image_gradients.grad
+    l2_normalize.grad log10.grad log1p.grad log2.grad logaddexp.grad logsumexp.grad mse_loss.grad pow.grad
+    reciprocal.grad remainder.grad rope.grad rsqrt.grad sigmoid.grad sin.grad sinh.grad swiglu.grad tan.grad
+    var.grad""",
 )
