@@ -12,6 +12,8 @@ from opconform.reference.geometry import Ints, Padding, span
 # For three spatial axes, of which a lower rank takes the last. Equal on all axes, then unequal.
 _KERNELS = ((1, 1, 1), (2, 2, 2), (3, 3, 3), (2, 3, 4), (3, 5, 1), (1, 7, 7))
 _STRIDES = ((1, 1, 1), (2, 2, 2), (2, 1, 3), (1, 3, 2))
+# These leave gaps between most windows.
+_LEAPS = (1, 5, 6)
 _DILATIONS = ((1, 1, 1), (2, 2, 2), (2, 1, 3))
 _PADDINGS: dict[str, Any] = {
     "valid": "valid",
@@ -86,8 +88,9 @@ def _slid(
     if not len(kernel) == len(stride) == len(dilation):
         s.reject()
     moves = s.pick("windows on each axis", ("one or more", "two or more"), usual=1) == "two or more"
+    # After a leap, as many cells as can be lie past the last window. "same" then has no padding to add.
     least = tuple(
-        max(1, (1 if padding == "same" else span(k, gap) - pads) + moves * step)
+        max(1, (1 if padding == "same" else span(k, gap) - pads) + moves * step + (step > 3) * (step - 1))
         for k, step, gap, pads in zip(kernel, stride, dilation, _padded(padding, len(kernel)), strict=True)
     )
     sizes = _image(s, least)
@@ -116,10 +119,10 @@ def _bias(s: Source, length: int) -> dict[str, Tensor]:
     return {"bias": Tensor((length,))} if s.given("bias") else {}
 
 
-def _steps(s: Source, rank: int, *, same: bool = True) -> dict[str, Any]:
+def _steps(s: Source, rank: int, *, transposed: bool = False) -> dict[str, Any]:
     return {
-        "stride": s.attr("stride", _of_rank(_STRIDES, rank)),
-        "padding": _padding(s, (3,) * rank, same=same),
+        "stride": s.attr("stride", _of_rank(_STRIDES if transposed else (*_STRIDES, _LEAPS), rank)),
+        "padding": _padding(s, (3,) * rank, same=not transposed),
         "dilation": s.attr("dilation", _of_rank(_DILATIONS, rank)),
     }
 
@@ -142,7 +145,7 @@ def convolution(rank: int) -> Family:
 @cache
 def transposed_convolution(rank: int) -> Family:
     def family(s: Source) -> Draft:
-        kernel, attrs = _kernel(s, rank, usual=2), _steps(s, rank, same=False)
+        kernel, attrs = _kernel(s, rank, usual=2), _steps(s, rank, transposed=True)
         stride = attrs["stride"]
 
         def longer() -> Ints:
@@ -189,7 +192,7 @@ def pool(rank: int, *, dilated: bool = True) -> Family:
 
     def family(s: Source) -> Draft:
         kernel = s.derived("kernel_size", lambda: _kernel(s, rank, usual=1))
-        strides = (*_of_rank(_STRIDES, rank), kernel)
+        strides = (*_of_rank((*_STRIDES, _LEAPS), rank), kernel)
         dilation = s.attr("dilation", _of_rank(_DILATIONS, rank)) if dilated else (1,) * rank
         attrs: dict[str, Any] = {
             "stride": s.derived("stride", lambda: strides[s.pick("stride", range(len(strides)), usual=1)]),

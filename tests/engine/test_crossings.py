@@ -74,6 +74,12 @@ def broadcasts_into_its_slot(arrays, *, axis):
     return np.concatenate(arrays, axis)
 
 
+def pads_by_a_negative_total(x, weight, *, stride, padding):
+    total = (x.shape[-1] - 1) // stride[0] * stride[0] + weight.shape[-1] - x.shape[-1]
+    x = x[..., -(total // 2) :] if padding == "same" and total < -1 else x
+    return opconform.reference.conv1d(x, weight, stride=stride, padding=padding).astype(x.dtype)
+
+
 @pytest.mark.parametrize(
     ("op", "kernel", "dtype", "aspect"),
     [
@@ -91,6 +97,7 @@ def broadcasts_into_its_slot(arrays, *, axis):
         ("add", takes_the_larger_length, "float32", "empty"),
         ("add", reads_a_row_as_packed, "float32", "layout"),
         ("concat", broadcasts_into_its_slot, "float32", "errors"),
+        ("conv1d", pads_by_a_negative_total, "float32", "values"),
     ],
 )
 def test_the_fault_is_caught_in_its_aspect(op, kernel, dtype, aspect):
