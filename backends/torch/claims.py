@@ -26,18 +26,30 @@ adapter.profile("approx_div_sqrt", ["float32", "float64"], "sqrt")
 adapter.profile("absolute_tails", HALVES, "erf")
 # The bfloat16 dot product instruction flushes subnormals.
 adapter.profile(
-    "flush_subnormals", "bfloat16", "dense dense.grad einsum einsum.grad matmul matmul.grad tensordot vecdot"
+    "flush_subnormals",
+    "bfloat16",
+    """conv1d conv1d.grad conv2d conv2d.grad conv3d conv3d.grad conv_transpose2d conv_transpose2d.grad dense
+    dense.grad einsum einsum.grad matmul matmul.grad tensordot vecdot""",
+)
+# Three real convolutions stand in for four, by Gauss's transform of the complex product.
+adapter.profile("transform_conv", COMPLEX, "conv1d conv2d conv3d conv_transpose2d")
+adapter.profile(
+    "half_accumulator",
+    "float16",
+    "conv1d.grad conv2d.grad conv3d.grad conv_transpose2d conv_transpose2d.grad",
 )
 adapter.profile(
     "half_accumulator",
     HALVES,
-    """dense einsum.grad embedding.grad image_gradients.grad layer_norm.grad matmul.grad multiply.grad
-    pad.grad prod prod.grad rope.grad scatter_add take.grad""",
+    """adaptive_avg_pool2d.grad avg_pool1d.grad avg_pool2d.grad dense einsum.grad embedding.grad
+    image_gradients.grad layer_norm.grad matmul.grad max_pool1d.grad max_pool2d.grad max_pool3d.grad
+    multiply.grad pad.grad prod prod.grad rope.grad scatter_add take.grad""",
 )
 adapter.profile(
     "stepwise_half",
     HALVES,
-    "arange floor_divide l2_normalize linspace log_softmax logsumexp mse_loss rope rsqrt softmax swiglu",
+    """arange floor_divide l2_normalize linspace log_softmax logsumexp mse_loss resize rope rsqrt softmax
+    swiglu""",
 )
 # These round their statistics, or their sums of exponentials, to the half type.
 adapter.profile(
