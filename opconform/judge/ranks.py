@@ -46,6 +46,7 @@ def _shares(got: Array, given: Array, rows: Array, arithmetic: Arithmetic) -> Ar
     is_new = np.ones(rows.shape, bool)
     is_new[..., 1:] = ordered[..., 1:] != ordered[..., :-1]
     starts, run = np.flatnonzero(is_new), np.cumsum(is_new) - 1
+    spoiled = np.logical_or.reduceat(np.take_along_axis(~np.isfinite(got), order, -1).ravel(), starts)
     # A kernel that multiplies by a mask turns the rest of a row to NaN when the gradient is not finite.
     got = np.where(np.isnan(got) & ~np.isfinite(given).all(-1, keepdims=True) & (given == 0), 0, got)
     got, given = (np.take_along_axis(one, order, -1).ravel() for one in (got, given))
@@ -56,7 +57,7 @@ def _shares(got: Array, given: Array, rows: Array, arithmetic: Arithmetic) -> Ar
     lengths, size = np.diff(starts, append=run.size), total(abs(given))
     rounding = arithmetic.io.u * size + lengths * size.dtype.type(arithmetic.io.s) / 2
     e = arithmetic.bound(lengths, size, products=False) + 4 * arithmetic.u * size + rounding
-    right = np.where(np.isfinite(size), (size > 0) & (lengths > 1), ~np.isfinite(total(got)))
+    right = np.where(np.isfinite(size), (size > 0) & (lengths > 1), spoiled)
     right &= ~np.isfinite(size) | (abs(total(got) - total(given)) <= e)
     # Runs of one length at a time, so that the rounding errors of one run's sums stay out of the next.
     open_runs = right & np.isfinite(size)
@@ -82,11 +83,15 @@ def subgradient() -> Rule:
             v = expected.value
             # Halving a subnormal rounds, and a kernel may do it for each of two equal halves.
             halved = (v != 0) & (abs(v) < 2 * dt.format_of(case.dtype).tiny)
-            expected.allowance = at_indices(np.where(halved, arithmetic.io.s, 0), v.shape)
+            # An allowance for that would hide those elements from `right`, which adds up a row's shares.
+            expected.allowance = at_indices(np.zeros(v.shape), v.shape)
 
             def right(y: Array) -> Array:
-                rows = (to_rows(array, axis) for array in (widen(y), v, x))
-                return from_rows(_shares(next(rows), next(rows), next(rows), arithmetic), x, axis)
+                y = widen(y)
+                low, high = (widen(dt.round_to(v + side * arithmetic.io.s, case.dtype)) for side in (-1, 1))
+                rows = (to_rows(array, axis) for array in (y, v, x))
+                shared = from_rows(_shares(next(rows), next(rows), next(rows), arithmetic), x, axis)
+                return np.asarray(shared | (halved & (low <= y) & (y <= high)))
 
             admit_whole(expected, right)
             return expected

@@ -1,9 +1,14 @@
 """Plausible wrong reductions must fail, and other honest ways to compute them must pass."""
 
+from itertools import permutations
+
 import numpy as np
 import pytest
 
 import opconform
+from opconform import catalogue
+from opconform.case import Case, Form
+from opconform.judge.verdict import Expectation
 from opconform.names import DEFAULT_ASPECTS
 
 
@@ -193,3 +198,22 @@ def test_wrong_kernel_fails(name):
     with pytest.raises(AssertionError) as raised:
         check(op, dtype, kernel, without=[other for other in DEFAULT_ASPECTS if other != aspect])
     assert [(f.aspect, f.kind) for f in raised.value.results[0].failures] == [(aspect, "mismatch")]
+
+
+def accepted(op, dy, x, dx, **attrs):
+    dy, x, dx = (np.array(values, np.float16) for values in (dy, x, dx))
+    case = Case("values", x.dtype, Form((0, 1), {}, {"axis": -1, **attrs}), [dy, x], (0, 1))
+    with np.errstate(all="ignore"):
+        return Expectation(catalogue.resolve(op), case, frozenset()).judge([dx], False).mismatch is None
+
+
+def test_any_tie_may_take_a_nan_gradient():
+    for dx in permutations([0, 1, np.nan]):
+        assert accepted("top_k.grad", [1, np.nan], [5, 5, 5], dx, k=2)
+    assert not accepted("top_k.grad", [1, np.nan], [5, 5, 5], [0, 1, 0], k=2)
+
+
+def test_each_share_of_a_subnormal_gradient_may_round_up():
+    s = 2.0**-24
+    assert accepted("max.grad", [3 * s], [[5, 5]], [[2 * s, 2 * s]])
+    assert not accepted("max.grad", [3 * s], [[5, 5]], [[3 * s, 3 * s]])
