@@ -48,8 +48,8 @@ adapter.profile(
 adapter.profile(
     "stepwise_half",
     HALVES,
-    """arange floor_divide l2_normalize linspace log_softmax logsumexp mse_loss resize rope rsqrt softmax
-    swiglu""",
+    """arange floor_divide l2_normalize linalg.cross linspace log_softmax logsumexp mse_loss resize rope rsqrt
+    softmax swiglu""",
 )
 # These round their statistics, or their sums of exponentials, to the half type.
 adapter.profile(
@@ -64,7 +64,7 @@ adapter.profile(
     HALVES,
     """acos.grad acosh.grad asin.grad asinh.grad atan.grad atan2.grad atanh.grad cos.grad cosh.grad
     divide.grad erf.grad erfc.grad exp2.grad expm1.grad fmod.grad hypot.grad image_gradients.grad
-    l2_normalize.grad log10.grad log1p.grad log2.grad logaddexp.grad logsumexp.grad mse_loss.grad pow.grad
-    reciprocal.grad remainder.grad rope.grad rsqrt.grad sigmoid.grad sin.grad sinh.grad swiglu.grad tan.grad
-    var.grad""",
+    l2_normalize.grad log10.grad log1p.grad log2.grad log_sigmoid.grad logaddexp.grad logsumexp.grad
+    mse_loss.grad pow.grad reciprocal.grad remainder.grad rope.grad rsqrt.grad sigmoid.grad sin.grad sinh.grad
+    swiglu.grad tan.grad var.grad""",
 )
