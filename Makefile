@@ -5,7 +5,7 @@ INSTALLED = $(VENV)/.installed
 FRAMEWORKS ?= mindspore torch jax onnxruntime
 FRAMEWORK_VENV ?= .venv-frameworks
 
-.PHONY: run test lint audit bench docs frameworks
+.PHONY: run test lint audit bench docs frameworks test-frameworks
 
 # The level 0 gate. ARGS goes to the command: make run ARGS="--op relu".
 run: $(INSTALLED)
@@ -33,6 +33,10 @@ docs: $(INSTALLED)
 # The gates of the pinned frameworks: make frameworks FRAMEWORKS=torch ARGS="--op relu".
 frameworks: $(FRAMEWORK_VENV)/.installed
 	$(FRAMEWORK_VENV)/bin/opconform run $(FRAMEWORKS:%=--backend %) $(ARGS)
+
+# The harness's own tests that need a framework, which `make test` skips.
+test-frameworks: $(FRAMEWORK_VENV)/.installed
+	$(FRAMEWORK_VENV)/bin/pytest -n auto --dist worksteal tests/frameworks tests/containers tests/test_docs.py $(ARGS)
 
 $(FRAMEWORK_VENV)/.installed: pyproject.toml frameworks.txt
 	test -x $(@D)/bin/pip || $(PYTHON) -m venv $(@D)
