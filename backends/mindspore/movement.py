@@ -3,7 +3,7 @@
 from typing import Any
 
 from opconform.backends.lazy import Lazy
-from opconform.backends.mindspore.table import dtype_named, kernel, some_axes
+from opconform.backends.mindspore.table import dtype_named, flat, kernel, some_axes
 
 ms = Lazy("mindspore")
 mnp = Lazy("mindspore.numpy")
@@ -17,10 +17,6 @@ def _trailing(paddings: Any, least: int) -> Any:
     return paddings[min([*padded, len(paddings) - least]) :]
 
 
-def _last_first(pairs: Any) -> Any:
-    return tuple([width for pair in pairs[::-1] for width in pair])
-
-
 @kernel("pad")
 def pad(x: Any, *, paddings: Any, mode: str, value: Any = 0) -> Any:
     zero = f"{value}" in ("0", "0.0", "0j", "False")
@@ -29,7 +25,7 @@ def pad(x: Any, *, paddings: Any, mode: str, value: Any = 0) -> Any:
     if isinstance(value, complex):
         raise NotImplementedError("ops.pad fills with a real value.")
     if mode == "constant":
-        return ops.pad(x, _last_first(paddings), mode, value)
+        return ops.pad(x, flat(paddings[::-1]), mode, value)
     if mode == "symmetric" or x.ndim == 0:
         raise NotImplementedError("nn.Pad takes one to four axes.")
     pairs = _trailing(paddings, 1)
@@ -38,7 +34,7 @@ def pad(x: Any, *, paddings: Any, mode: str, value: Any = 0) -> Any:
     # It wants a batch and channels ahead of the padded axes.
     ahead = x.shape[: x.ndim - len(pairs)]
     batched = x if len(ahead) == 2 else x.reshape((1, _count(ahead), *x.shape[len(ahead) :]))
-    result = ops.pad(batched, _last_first(pairs), {"edge": "replicate", "wrap": "circular"}.get(mode, mode))
+    result = ops.pad(batched, flat(pairs[::-1]), {"edge": "replicate", "wrap": "circular"}.get(mode, mode))
     return result if len(ahead) == 2 else result.reshape(ahead + result.shape[2:])
 
 

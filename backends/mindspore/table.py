@@ -87,6 +87,14 @@ def some_axes(axis: Any) -> Any:
     return axis
 
 
+def flat(pairs: Any) -> Any:
+    """The graph compiler takes no comprehension with two loops."""
+    widths: Any = ()
+    for pair in pairs:
+        widths += (pair[0], pair[1])
+    return widths
+
+
 def vector_jacobian(forward: Function, optional: tuple[str, ...], first_output: bool) -> Function:
     """The gradient of any kernel, for each floating tensor that it was given."""
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from opconform.backends.lazy import Lazy
-from opconform.backends.mindspore.table import kernel
+from opconform.backends.mindspore.table import flat, kernel
 
 ms = Lazy("mindspore")
 mnp = Lazy("mindspore.numpy")
@@ -32,10 +32,10 @@ def with_weights(build: Function, finish: Callable[[Function], Function]) -> Fun
             layer = build(weight.shape, {"has_bias": bias is not None, "dtype": weight.dtype}, **attrs)
             made[key] = layer, runner(layer)
         layer, forward = made[key]
-        # Conv1d stores a 4-D weight.
-        layer.weight.set_data(weight.reshape(layer.weight.shape))
+        # A graph that is compiled already does not see `set_data`. Conv1d stores a 4-D weight.
+        layer.weight.copy_(weight.reshape(layer.weight.shape))
         if bias is not None:
-            layer.bias.set_data(bias)
+            layer.bias.copy_(bias)
         return forward(x)
 
     return run
@@ -45,7 +45,7 @@ def _pad_mode(padding: Any) -> Any:
     """MindSpore's mode, and the widths as one flat tuple."""
     if isinstance(padding, str):
         return padding, 0
-    return "pad", tuple([width for pair in padding for width in pair])
+    return "pad", flat(padding)
 
 
 def _even(padding: Any, axes: int) -> Any:
