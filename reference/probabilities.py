@@ -3,7 +3,7 @@
 import numpy as np
 
 from opconform.reference.rows import Axes, reduced_shape, spread
-from opconform.reference.steps import Array, fuzz, gathered, shift, store
+from opconform.reference.steps import Array, chain, fuzz, gathered, shift, store
 
 
 def _same_shape(a: Array, shape: tuple[int, ...]) -> None:
@@ -134,5 +134,5 @@ def mse_loss_grad(dy: Array, x: Array, target: Array, *, reduction: str = "mean"
     """`2 * dy * (x - target)`, over the count for a mean, and its negative for `target`."""
     _same_shape(target, x.shape)
     _same_shape(dy, x.shape if reduction == "none" else ())
-    dx = 2 * (x - target) * dy / _divisor(reduction, x.size)
+    dx = chain(dy, x - target, x.dtype.type(2) / max(_divisor(reduction, x.size), 1))
     return dx, -dx

@@ -6,6 +6,7 @@ import pytest
 import opconform
 from opconform import catalogue
 from opconform.case import Case, Form
+from opconform.dtypes import BFLOAT16
 from opconform.judge.verdict import Expectation
 from opconform.names import DEFAULT_ASPECTS
 
@@ -174,3 +175,11 @@ def test_equal_shares_of_a_smoothed_target_may_be_added_in_turn(classes):
     expectation = Expectation(catalogue.resolve("cross_entropy.grad"), case, frozenset())
     assert expectation.judge([dx], False).mismatch is None
     assert expectation.judge([dx * np.float32(1.001)], False).mismatch
+
+
+def test_the_mean_may_scale_a_difference_before_dy_does():
+    dy, x = np.array(2.0**60, BFLOAT16), np.full(2**13, 2.0**-123, BFLOAT16)
+    dx = (np.array(2 / x.size, BFLOAT16) * x) * dy
+    case = Case("extremes", x.dtype, Form((0, 1, 2), {}, {}), [dy, x, np.zeros_like(x)], (0, 1, 2))
+    expectation = Expectation(catalogue.resolve("mse_loss.grad"), case, frozenset(["stepwise_half"]))
+    assert expectation.judge([dx, -dx], True).mismatch is None
