@@ -58,6 +58,9 @@ class Arithmetic:
     def typical(self, n: Any, squares: Array, v: Array, *, products: bool) -> Array:
         """Where roundings are independent, they add like a random walk. `squares` sums the terms' squares."""
         e = 4 * np.sqrt(n) * self.ua * (np.sqrt(squares) + abs(v))
+        if self.accumulator.p < 24:
+            # Products of ordinary small values are subnormal in float16, where each rounds to a fixed step.
+            e = e + 2 * np.sqrt(n) * self.accumulator.s
         if products and "tf32" in self.profile:
             e = e + 2.0**-7 * np.sqrt(squares)
         # Truncation is biased, so its errors outgrow a random walk.

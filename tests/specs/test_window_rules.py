@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 import opconform
-from opconform import reference
+from opconform import catalogue, reference
 from opconform.backends.standard import windows as composed
+from opconform.case import Case, Form
+from opconform.judge.verdict import Expectation
 from opconform.names import DEFAULT_ASPECTS
 from opconform.reference import geometry
 from opconform.reference.pools import maxima
@@ -190,3 +192,16 @@ def test_ceil_mode_starts_no_window_in_the_padding():
     x, attrs = np.array([[[1.0, 2, 3]]]), {"kernel_size": (2,), "stride": (2,), "ceil_mode": True}
     assert reference.avg_pool1d(x, **attrs).tolist() == [[[1.5, 3]]]
     assert reference.avg_pool1d(x, padding=((1, 1),), **attrs).tolist() == [[[0.5, 2.5]]]
+
+
+def test_a_half_accumulator_rounds_each_subnormal_product():
+    step = 2.0**-24
+    x, weight = np.full((1, 1, 2), 1.4 * 2.0**-12, "e"), np.full((1, 1, 2), 2.0**-12, "e")
+    case = Case("precision", x.dtype, Form((0, 1), {}, {}), [x, weight], (0, 1), regime="typical")
+
+    def passes(steps, *profile):
+        expectation = Expectation(catalogue.resolve("conv1d"), case, frozenset(profile))
+        return expectation.judge([np.full((1, 1, 1), steps * step, "e")], False).mismatch is None
+
+    assert passes(3) and not passes(2)
+    assert passes(2, "half_accumulator") and not passes(8, "half_accumulator")
