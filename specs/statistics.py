@@ -36,8 +36,10 @@ def rows_with_nan(dy: Array, x: Array, *, axis: Axes = None, **_: Any) -> Array:
 
 
 def _degenerate(dy: Array, x: Array, *, axis: Axes = None, correction: float = 0.0, **_: Any) -> Array:
-    """Rows with an infinite `dy`, and those whose `n - correction` is not positive."""
-    return np.asarray(spread(np.isinf(dy), x, axis) | (count(x, axis) <= correction))
+    """Rows with an infinite `dy` or no positive `n - correction`, and finite elements beside an infinity."""
+    # There the closed form gives an infinity, and the chain rule through the mean gives NaN.
+    beside = np.isinf(x).any(axis, keepdims=True) & np.isfinite(x)
+    return np.asarray(spread(np.isinf(dy), x, axis) | (count(x, axis) <= correction) | beside)
 
 
 sum = Op(reference.sum, inputs=with_dtype(reduction()), accuracy=linear(), dtypes=NUMBERS)

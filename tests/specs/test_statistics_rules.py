@@ -217,3 +217,10 @@ def test_each_share_of_a_subnormal_gradient_may_round_up():
     s = 2.0**-24
     assert accepted("max.grad", [3 * s], [[5, 5]], [[2 * s, 2 * s]])
     assert not accepted("max.grad", [3 * s], [[5, 5]], [[3 * s, 3 * s]])
+
+
+def test_the_gradient_of_var_beside_an_infinity_may_be_nan():
+    x = [[1, np.inf], [1, 3]]
+    for first in (-np.inf, np.nan):
+        assert accepted("var.grad", [1, 1], x, [[first, np.nan], [-1, 1]])
+    assert not accepted("var.grad", [1, 1], x, [[np.nan, np.nan], [np.nan, 1]])
