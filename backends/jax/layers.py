@@ -5,11 +5,12 @@ from typing import Any
 from opconform.backends.framework import needs
 from opconform.backends.jax.base import adapter, jnp, nn
 
-adapter.direct(
-    nn,
-    "relu relu6 leaky_relu elu selu sigmoid log_sigmoid softplus silu mish gelu hard_sigmoid hard_swish "
-    "softmax log_softmax",
+ACTIVATIONS = (
+    "relu relu6 leaky_relu elu selu sigmoid log_sigmoid softplus silu mish gelu hard_sigmoid hard_swish"
 )
+
+adapter.direct(nn, ACTIVATIONS)
+adapter.direct(nn, "softmax log_softmax")
 
 
 @adapter.composed("dense")
@@ -27,7 +28,7 @@ def scaled(y: Any, weight: Any, bias: Any, trailing: int) -> Any:
 
 @adapter.composed("layer_norm")
 def layer_norm(x: Any, *, weight: Any, bias: Any, epsilon: float) -> Any:
-    return scaled(nn.standardize(x, epsilon=epsilon), weight, bias, 0)
+    return scaled(nn.standardize(x, epsilon=epsilon, algorithm="stable"), weight, bias, 0)
 
 
 @adapter.composed("batch_norm")
