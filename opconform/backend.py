@@ -15,7 +15,7 @@ from opconform.spec import Op
 
 Function = Callable[..., Any]
 F = TypeVar("F", bound=Function)
-Signatures = Callable[[str, int], int] | None
+Signatures = Callable[[str, int], int | None] | None
 Names = str | Iterable[str] | None
 
 
@@ -68,7 +68,7 @@ class Backend:
         if not isinstance(name, str) or not name.strip():
             raise UsageError(f"A backend needs a name, not {name!r}.")
         self.name = name.strip()
-        self.devices = [devices.resolve(one) for one in ([on] if isinstance(on, str | Device) else on)]
+        self.devices = [devices.resolve(one) for one in (on if isinstance(on, list | tuple) else [on])]
         self.platforms = names.match_all("platform", platforms, names.PLATFORMS) or self._own_platforms()
         self.modes = names.match_all("mode", modes, names.MODES)
         if not (self.devices and self.modes):

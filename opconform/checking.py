@@ -69,7 +69,10 @@ def check(
             raise AssertionError(f"FAIL  {cell.id}\n  The kernel called sys.exit({stop.code!r}).") from stop
         if result.status in ("not_run", "unsupported"):
             raise UnavailableError(f"{spec.name} cannot be checked in {dtype}: {result.reason}.")
-        if not result.declined and any(failure.kind == "unjudged" for failure in result.failures):
+        unjudged = [failure.message for failure in result.failures if failure.kind == "unjudged"]
+        if unjudged and result.judged:
+            raise UsageError(f"{spec.name} cannot be checked in {dtype}. {unjudged[0]}")
+        if unjudged and not result.declined:
             limits = ", ".join(result.narrowing) or "the spec"
             raise UsageError(f"No input of {spec.name} can be judged under {limits}, so nothing was tested.")
         results.append(result)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, cast
 
-from opconform import saved
+from opconform import saved, vacuity
 from opconform.case import Case
 from opconform.cell import Cell, Death, Excuse, Options, Outcome, Watch
 from opconform.explain import Explained, explain, passing_profile
@@ -230,6 +230,9 @@ def _conclude(search: _Search, outcome: Outcome) -> None:
     refused = tally.cases and all(step.aspect == "errors" for step in rig.steps)
     if not (result.failures or tally.judged or refused):
         _unjudged(rig, result)
+    elif result.status != "fail" and rig.cell.op.family == "custom" and (why := vacuity.found(rig)):
+        result.status = "fail"
+        result.failures.append(Failure(aspect="values", kind="unjudged", message=why))
 
 
 def _unjudged(rig: Rig, result: CellResult) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from opconform import dtypes as dt
 from opconform.errors import UsageError
+from opconform.families.elementwise import elementwise
 from opconform.families.patterns import for_signature
 from opconform.families.upstream import with_upstream
 from opconform.inputs.source import Family, with_attrs
@@ -57,6 +58,11 @@ class Op:
         object.__setattr__(self, "dtypes", dt.parse(self.dtypes))
         if not isinstance(self.accuracy, Rule):
             raise UsageError(f"`accuracy` must be a rule such as opconform.ulp(8), not {self.accuracy!r}.")
+        is_family = callable(self.inputs) and self.inputs is not elementwise
+        if not (is_family or isinstance(self.inputs, str)):
+            raise UsageError(
+                f'`inputs` takes a pattern like "n d, d" or opconform.elementwise(1), not {self.inputs!r}.'
+            )
         if isinstance(self.inputs, str) and not self.driver:
             for_signature(self.inputs, self.signature)
         if self.attrs and not self.attributes:

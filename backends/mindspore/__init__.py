@@ -3,7 +3,6 @@
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 from opconform.backend import Backend
 from opconform.backends.mindspore import table
@@ -26,7 +25,7 @@ def _budget(mode: str, dtype: str, level: int) -> int | None:
     return (10 if dtype == "float32" else 3) * (1, 4, 16)[level]
 
 
-def _unlimited(dtype: str, level: int) -> Any:
+def _unlimited(dtype: str, level: int) -> None:
     return None
 
 

@@ -5,6 +5,7 @@ from importlib import import_module
 
 from opconform import names
 from opconform.devices.base import Device
+from opconform.errors import UsageError
 
 __all__ = ["Device", "resolve"]
 
@@ -34,8 +35,10 @@ def _named(name: str) -> Device:
 def resolve(on: str | Device) -> Device:
     if isinstance(on, Device):
         return on
-    if str(on).lower().startswith("array-api:"):
+    if not isinstance(on, str):
+        raise UsageError(f'`on` takes a name such as "torch", not {on!r}.')
+    if on.lower().startswith("array-api:"):
         from opconform.devices.namespace import NamespaceDevice
 
         return NamespaceDevice(on.partition(":")[2].strip())
-    return _named(names.match("kind of array", str(on).lower().removesuffix(":cpu"), NAMES))
+    return _named(names.match("kind of array", on.lower().removesuffix(":cpu"), NAMES))

@@ -58,7 +58,7 @@ def classification() -> Family:
         shape = (s.size("batch length", long=True), *leading(s, rank - 2, "spatial"))
         # One loss at a time has the tightest bound.
         reduction = s.attr("reduction", REDUCTIONS, usual=-1)
-        ignored = s.attr("ignore_index", (None, -100, 1))
+        ignored = s.attr("ignore_index", (None, -100, 1, 0))
         return call(
             Tensor((shape[0], classes, *shape[1:]), axis=1),
             Tensor(shape, make=partial(_labels, shape, classes, ignored)),

@@ -222,6 +222,7 @@ def rescaled(attribute: str) -> Family:
             "twice as large": (2 * height, 2 * width),
             "half as large": (-(-height // 2), -(-width // 2)),
             "taller and narrower": (height * 3 // 2 + 1, -(-2 * width // 5)),
+            "a cell between each two": (2 * height - 1, 2 * width - 1),
             "shorter and wider": (-(-2 * height // 3), width * 5 // 3 + 1),
         }
 

@@ -2,13 +2,14 @@
 
 import itertools
 from collections.abc import Iterable, Iterator
+from math import prod
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from opconform.dtypes import Array
 from opconform.inputs.fills import ORDINARY, Fill
-from opconform.inputs.paints import Canvas, constant
+from opconform.inputs.paints import Canvas, constant, stream
 from opconform.inputs.recipe import EVERY, Recipe
 from opconform.inputs.shapes import LONG, SHORT, Choices
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 BLOCKS, PAST_A_BYTE = 2**13 + 35, 2**8 + 5
 # Two lengths that differ in their numbers of tiles, up to tiles of 128 and of 64.
 TILES, SMALL_TILES = (2**7 + 69, PAST_A_BYTE), (2**6 + 3, 2**7 + 5)
+COMBINATIONS = 96
 
 
 def _cancelling(c: Canvas) -> Array:
@@ -30,6 +32,7 @@ def _cancelling(c: Canvas) -> Array:
 
 
 CANCELLING = Fill("precision", "terms that cancel late", _cancelling, "fc", "rows", others=constant(1))
+EIGHTHS = Fill("values", "multiples of 1/8", stream("eighths"), "f")
 
 
 def crossings(e: "Enumerator") -> Iterator[Recipe]:
@@ -39,7 +42,8 @@ def crossings(e: "Enumerator") -> Iterator[Recipe]:
     if e.effort.thorough:
         yield from _sizes_at_each_rank(e)
         yield from _switches(e)
-        yield from _triples_of_options(e)
+        yield from _many_options(e)
+        yield from _thresholds(e)
         yield from _laid_out_options(e)
         yield from _empty_broadcasts(e)
 
@@ -135,7 +139,7 @@ def _sizes_at_each_rank(e: "Enumerator") -> Iterator[Recipe]:
 def _switches(e: "Enumerator") -> Iterator[Recipe]:
     """Kernels are instantiated for each combination of flags and optional tensors."""
     picks = e.shapes.usual.trace.items() if e.shapes.usual else ()
-    flags = [name for name, (choice, _) in picks if list(choice.options or ()) == [False, True]][:4]
+    flags = [name for name, (choice, _) in picks if choice.is_flag and choice.most][:4]
     ways = itertools.product((0, 1), repeat=len(flags)) if len(flags) > 1 else ()
     settings = [e.shapes.anchor(SHORT, dict(zip(flags, way, strict=True))) for way in ways]
     for aspect, name in (
@@ -148,10 +152,29 @@ def _switches(e: "Enumerator") -> Iterator[Recipe]:
             yield from (Recipe(aspect, sketch, fill, target) for target in targets)
 
 
-def _triples_of_options(e: "Enumerator") -> Iterator[Recipe]:
-    """A window's geometry comes of its size, stride and padding together, and so may other things."""
-    if len(e.shapes.options()) > 12:
-        yield from (Recipe("values", sketch) for sketch in e.sketches("values", e.shapes.pairs(96, of=3)))
+def _many_options(e: "Enumerator") -> Iterator[Recipe]:
+    """Every combination of the options, or triples of them where there are too many."""
+    picks = [choice for choice, _ in e.shapes.usual.trace.values()] if e.shapes.usual else []
+    ranges = {
+        c.name: range(len(c.options)) for c in picks if c.options and not c.broadcasts and c.name != "rank"
+    }
+    if len(ranges) < 2:
+        return
+    settings: Iterable[Choices | None]
+    if prod(map(len, ranges.values())) <= COMBINATIONS:
+        ways = itertools.product(*ranges.values())
+        settings = [e.shapes.anchor(SHORT, dict(zip(ranges, way, strict=True))) for way in ways]
+    else:
+        settings = e.shapes.pairs(COMBINATIONS, of=3)
+    yield from (Recipe("values", sketch) for sketch in e.sketches("values", settings))
+
+
+def _thresholds(e: "Enumerator") -> Iterator[Recipe]:
+    """A formula may change at a round number, which an attribute may set."""
+    numeric = [name for name, (c, _) in e.shapes.survey.items() if float in map(type, c.options or ())]
+    options = [{}, *(option for option in e.shapes.options() if option.keys() & numeric)]
+    settings = [e.shapes.sized(option, LONG, 1) for option in options] if e.kind == "f" else []
+    yield from (Recipe("values", sketch, EIGHTHS) for sketch in e.sketches("values", settings))
 
 
 def _laid_out_options(e: "Enumerator") -> Iterator[Recipe]:

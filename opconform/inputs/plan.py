@@ -77,8 +77,33 @@ def _signature(recipe: Recipe, by_rank: bool) -> Any:
     return repr(([t.shape for t in draft.tensors], draft.form, recipe.laid_out(), options))
 
 
-def _within_budget(recipes: list[Recipe], first: list[Recipe], budget: int, by_rank: bool) -> list[Recipe]:
-    """The anchors, then from each aspect in turn the signature that serves the most cases."""
+def _settings(recipe: Recipe) -> set[tuple[str, int]]:
+    """The choices that give an attribute its value, or decide whether an optional tensor is passed."""
+    form = recipe.sketch.draft.form
+    return {
+        (name, value)
+        for name, (choice, value) in recipe.sketch.trace.items()
+        if choice.options and (name in form.attrs or choice.is_flag)
+    }
+
+
+def _other_settings(recipes: list[Recipe], kept: list[Recipe]) -> Iterator[Recipe]:
+    """Few small cases that between them give each attribute the values that it lacks in `kept`."""
+    seen = set[tuple[str, int]]().union(*(_settings(one) for one in kept if one.aspect == "values"))
+    small = [one for one in recipes if one.aspect == "values" and 4 < one.sketch.draft.elements < 2**11]
+    offers = [(_settings(one), one) for one in small]
+    while offers := [(new, one) for offered, one in offers if (new := offered - seen)]:
+        new, best = max(offers, key=lambda offer: (len(offer[0]), offer[1].sketch.draft.elements))
+        seen |= new
+        yield best
+
+
+def _within_budget(recipes: list[Recipe], first: list[Recipe], limits: Limits) -> list[Recipe]:
+    """The anchors, then from each aspect in turn the signature that serves the most cases.
+
+    In the lead dtype every value of an attribute is tried, whatever the budget.
+    """
+    budget, by_rank = limits.budget or 0, limits.by_rank
     signatures = [_signature(recipe, by_rank) for recipe in recipes]
     anchors = dict.fromkeys(_signature(recipe, by_rank) for recipe in first)
     uses = Counter(signatures)
@@ -98,7 +123,13 @@ def _within_budget(recipes: list[Recipe], first: list[Recipe], budget: int, by_r
     turns = zip_longest(attrs[::2], broadcast[::2], layout, attrs[1::2], broadcast[1::2], *others)
     order = dict.fromkeys([*anchors, *(s for turn in turns for s in turn if s is not None)])
     kept = set(list(order)[: max(budget, len(anchors))])
-    return [recipe for recipe, signature in zip(recipes, signatures, strict=True) if signature in kept]
+
+    def chosen() -> list[Recipe]:
+        return [recipe for recipe, signature in zip(recipes, signatures, strict=True) if signature in kept]
+
+    if limits.leads:
+        kept |= {_signature(recipe, by_rank) for recipe in _other_settings(recipes, chosen())}
+    return chosen()
 
 
 def example_case(example: Example, dtype: DType) -> Case | None:
@@ -171,7 +202,7 @@ def make(op: Op, sketcher: Sketcher, limits: Limits, seed: int, level: int) -> l
         if recipe.aspect in limits.aspects and (recipe.layout is None or recipe.layout in limits.layouts)
     ]
     if limits.budget is not None:
-        recipes = _within_budget(recipes, generated.anchors, limits.budget, limits.by_rank)
+        recipes = _within_budget(recipes, generated.anchors, limits)
     steps: list[Step] = [*sorted(recipes, key=lambda recipe: recipe.sketch.draft.elements)]
     if "examples" in limits.aspects:
         steps += _examples(op, dtype, limits)

@@ -75,6 +75,7 @@ FLOAT_STREAMS: dict[str, FloatStream] = {
     "positive": lambda rng, f: 0.5 + 3 * abs(rng.standard_normal(BLOCK)),
     "ties": lambda rng, f: rng.integers(-2, 3, BLOCK) * 1.0,
     "whole": lambda rng, f: rng.integers(-12, 13, BLOCK) * 1.0,
+    "eighths": lambda rng, f: rng.integers(-160, 161, BLOCK) / 8,
     "signs": lambda rng, f: _signs(rng) * rng.integers(1, 3, BLOCK),
     "dense": lambda rng, f: rng.uniform(-110, 110, BLOCK),
     "near_one": lambda rng, f: _signs(rng) * (1 + _signs(rng) * 2 ** -rng.uniform(1, f.p, BLOCK)),

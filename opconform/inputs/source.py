@@ -32,6 +32,10 @@ class Choice(NamedTuple):
     # Options past the first broadcast one operand against another.
     broadcasts: bool = False
 
+    @property
+    def is_flag(self) -> bool:
+        return self.options is not None and all(isinstance(option, bool) for option in self.options)
+
 
 Decide = Callable[[Choice], int]
 # All that a family can learn. The same answers must give the same draft.

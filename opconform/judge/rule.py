@@ -9,6 +9,7 @@ import numpy as np
 from opconform import dtypes as dt
 from opconform.case import Case
 from opconform.dtypes import Array
+from opconform.errors import UsageError
 from opconform.judge.arithmetic import Arithmetic
 from opconform.judge.expected import Expected
 
@@ -36,6 +37,8 @@ class Outputs(NamedTuple):
 
 
 def outputs(result: Any, expect: Callable[[Any, int], Expected]) -> Outputs:
+    if result is None:
+        raise UsageError("The reference returns None.")
     many = isinstance(result, tuple | list)
     return Outputs([expect(value, i) for i, value in enumerate(result if many else [result])], many)
 

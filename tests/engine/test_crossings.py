@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import opconform
+from opconform.cell import Cell, Options
+from opconform.runner import run_cell
 
 
 def wrong_axis_of_a_square(a, b):
@@ -113,3 +115,12 @@ def test_a_kernel_without_float32_climbs_the_ladder_in_its_own_dtype():
 
     with pytest.raises(AssertionError, match="float16  large"):
         opconform.check("negative", kernel, dtypes=["float16", "int8"])
+
+
+def test_a_budget_drops_no_value_of_an_attribute():
+    backend = opconform.Backend("small", budget=lambda mode, dtype, level: 3)
+    backend.op("fft.rfft", dtypes="float32")(
+        lambda x, *, norm: np.fft.rfft(x, norm=norm.replace("forward", "backward"))
+    )
+    cell = Cell(backend, backend.platforms[0], "eager", backend.ops["fft.rfft"], "float32")
+    assert "norm='forward'" in run_cell(cell, Options(), save=False).result.failures[0].message

@@ -69,3 +69,38 @@ def test_a_step_that_the_rule_cannot_follow_is_named():
 def test_the_rule_for_sums_refuses_other_operators(reference):
     with pytest.raises(UsageError, match=r"composite\(\)"):
         check(Op(reference, inputs="n d, n d", accuracy=opconform.linear(), name="other"), reference)
+
+
+def deep(x):
+    for _ in range(30):
+        centred = x - x.mean(-1, keepdims=True)
+        x = centred / np.sqrt((centred * centred).mean(-1, keepdims=True) + 1e-5)
+    return x
+
+
+@pytest.mark.parametrize(
+    "op", [Op(deep, inputs="n 16"), Op(lambda x: x * 3, inputs="n 16", undefined=np.isfinite)]
+)
+def test_an_operator_that_could_fail_nothing_is_refused(op):
+    with pytest.raises(UsageError, match="nothing was tested"):
+        check(op, op.reference, max_length=16, without=["layout", "precision", "state"])
+
+
+def test_a_threshold_that_an_attribute_sets_is_tried_exactly():
+    op = Op(lambda x, *, t=1.0: np.where(x > t, x, 0), inputs="n", attrs={"t": [0.3, 6.5]})
+    with pytest.raises(AssertionError, match=r"t=6\.5"):
+        check(op, lambda x, *, t: np.where(x.astype(float) >= t, x, 0))
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda: Op(np.negative, inputs=["n"]), "pattern"),
+        (lambda: Op(np.negative, inputs=opconform.elementwise), "pattern"),
+        (lambda: check("abs", abs, on=np), "a name"),
+        (lambda: check(Op(lambda x: None, inputs="n"), abs), "returns None"),
+    ],
+)
+def test_a_mistaken_call_is_named(call, words):
+    with pytest.raises(UsageError, match=words):
+        call()
