@@ -42,14 +42,14 @@ adapter.profile(
     "half_accumulator",
     HALVES,
     """adaptive_avg_pool2d.grad avg_pool1d.grad avg_pool2d.grad dense einsum.grad embedding.grad
-    image_gradients.grad layer_norm.grad matmul.grad max_pool1d.grad max_pool2d.grad max_pool3d.grad
-    multiply.grad pad.grad prod prod.grad rope.grad scatter_add take.grad""",
+    image_gradients.grad layer_norm.grad linalg.cross matmul.grad max_pool1d.grad max_pool2d.grad
+    max_pool3d.grad multiply.grad pad.grad prod prod.grad rope.grad scatter_add take.grad""",
 )
 adapter.profile(
     "stepwise_half",
     HALVES,
-    """arange floor_divide l2_normalize linalg.cross linspace log_softmax logsumexp mse_loss resize rope rsqrt
-    softmax swiglu""",
+    """arange floor_divide l2_normalize linspace log_softmax logsumexp mse_loss resize rope rsqrt softmax
+    swiglu""",
 )
 # These round their statistics, or their sums of exponentials, to the half type.
 adapter.profile(

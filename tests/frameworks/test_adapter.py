@@ -38,3 +38,14 @@ def test_each_floating_input_gets_a_gradient_in_order(on, autodiff):
     gradients = gradient(autodiff, forward, x, [x, x], mask, absent=None, bias=x, scale=5.0)
     assert [device.get(one).item() for one in gradients] == [2, 3, 5]
     assert device.get(gradient(autodiff, lambda x: (4 * x, mask), x, x)).item() == 4
+
+
+def test_torch_gradients_come_from_its_fused_kernels():
+    torch = pytest.importorskip("torch")
+    from opconform.backends.torch import Autograd
+
+    x = torch.linspace(-4, 4, 64, dtype=torch.bfloat16)
+    dy = x.flip(0)
+    assert torch.equal(
+        gradient(Autograd, torch.nn.functional.silu, dy, x), torch.ops.aten.silu_backward(dy, x)
+    )
