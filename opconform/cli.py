@@ -79,8 +79,8 @@ def _report(arguments: argparse.Namespace) -> int:
     try:
         results, saved = merge.merge(arguments.results)
         out = settings.writable(chosen.out)
-        files.write(results, out, saved)
         status, said = verdict.decide(results, merge.asked(results.run), strict=chosen.strict)
+        files.write(results, out, saved)
         run.conclude(results, out, said)
     finally:
         gc.enable()

@@ -117,3 +117,10 @@ def lead(names: Sequence[str]) -> str:
     """The one of these that climbs the whole ladder of lengths at level 0."""
     preferred = ("float32", "float16", "bfloat16", "float64", "int32", "int64", "complex64")
     return next((name for name in preferred if name in names), names[0])
+
+
+def has_payload(values: Array) -> Array:
+    """Where a real value is a NaN that `nan` or `-nan` does not spell."""
+    bits = values.view(f"u{values.itemsize}")
+    plain = np.array([np.nan, -np.nan], values.dtype).view(bits.dtype)
+    return np.asarray((values != values) & (bits != plain[0]) & (bits != plain[1]))

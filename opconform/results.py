@@ -93,6 +93,8 @@ class Run(Struct, kw_only=True):
     selection: dict[str, list[str]] = {}
     # What a reader must know about the run as a whole: modes left out, missing shards, conflicts.
     notes: list[str] = []
+    # Why the run is not green although no row need have failed: something asked for was not judged, say.
+    problems: list[str] = []
     # In a merge, the runs that went into it.
     parts: list["Run"] = []
 

@@ -13,6 +13,8 @@ from opconform.trial import Result
 # The accuracy plot has a point for each binary exponent of float64.
 EXPONENTS = 1075
 PLOTTED_POINTS = 96
+# Strict JSON has no infinity.
+LARGEST_SHARE = 1e300
 
 
 @dataclass
@@ -44,13 +46,16 @@ class Tally:
             return
         at = shares.argmax()
         if not np.isfinite(shares[at]):
-            shares = np.where(np.isfinite(shares), shares, 0)
+            # NaN or an infinity in place of a number is as wrong as can be.
+            wrong = np.isin(inexact, result.comparison.wrong)
+            shares = np.where(np.isfinite(shares), shares, np.where(wrong, np.inf, 0))
             at = shares.argmax()
         if self.worst is None or shares[at] > self.worst:
-            self.worst = float(min(shares[at], 1e300))
+            self.worst = float(min(shares[at], LARGEST_SHARE))
             if self.plots:
                 x = case.tensors[0].ravel()[inexact[at]]
-                self.worst_at = f"{float(result.comparison.units[at]):.3g} ULP at {x}"
+                units = np.inf if shares[at] == np.inf else float(result.comparison.units[at])
+                self.worst_at = f"{units:.3g} ULP at {x}"
         if self.plots:
             if self._curve is None:
                 self._curve = np.full(2 * EXPONENTS, -1.0)
@@ -67,7 +72,7 @@ class Tally:
         (at,) = np.nonzero(self._curve >= 0)
         groups = np.array_split(at, min(at.size, PLOTTED_POINTS))
         peaks = [int(group[self._curve[group].argmax()]) for group in groups]
-        return [(peak - EXPONENTS, float(f"{min(self._curve[peak], 1e300):.3g}")) for peak in peaks]
+        return [(peak - EXPONENTS, float(f"{min(self._curve[peak], LARGEST_SHARE):.3g}")) for peak in peaks]
 
     def write(self, result: CellResult) -> None:
         result.cases, result.elements = self.cases, self.elements

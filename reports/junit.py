@@ -18,9 +18,9 @@ def render(results: Results) -> bytes:
     for column, rows in overview.by_column(results.results).items():
         _suite(root, "/".join(column), _cases(rows), properties)
     # Without this, a CI server would show an interrupted or empty run as green.
-    if defects := overview.defects(results):
+    if problems := overview.problems(results):
         case = Element("testcase", classname="opconform", name="run", time="0")
-        error = SubElement(case, "error", type="run", message=" ".join(defects))
+        error = SubElement(case, "error", type="run", message=one_line(" ".join(problems)))
         error.text = printable("\n".join(overview.caveats(results)))
         _suite(root, "opconform", [case], properties)
     for name in ("tests", "failures", "errors"):
@@ -58,6 +58,8 @@ def _case(row: CellResult, suffix: str) -> Element:
         time=f"{row.seconds:.3f}",
     )
     if row.status == "pass":
+        if limits := overview.limits(row):
+            SubElement(case, "system-out").text = printable(f"Tested with limits: {', '.join(limits)}.")
         return case
     failures = overview.failures(row)
     if new := [failure for failure in failures if not failure.known]:

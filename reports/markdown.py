@@ -98,7 +98,7 @@ def _known(group: Sequence[overview.Finding]) -> str:
 def render(results: Results) -> str:
     """`summary.md`."""
     rows = results.results
-    new = overview.findings(rows, known=False)
+    new = overview.distinct(rows)
     known = overview.grouped(
         overview.findings(rows, known=True),
         lambda finding: (finding.row.backend, finding.row.op, finding.failure.reason, finding.failure.url),
@@ -107,7 +107,10 @@ def render(results: Results) -> str:
         _totals(results),
         Section(
             "New failures",
-            [f"{_name(each)}\n{_block(each.body(PurePosixPath(), 1500))}\n" for each in new[:IN_FULL]],
+            [
+                f"{_name(each)}\n{_block(each.body(PurePosixPath(), 1500) + each.repeats)}\n"
+                for each in new[:IN_FULL]
+            ],
             "\nPaths are relative to the report's folder.\n",
         ),
         Section(
@@ -135,4 +138,6 @@ def render(results: Results) -> str:
         ),
         Section("Known failures", [_known(group) for group in known.values()]),
     ]
-    return comment(f"opconform: {overview.verdict(results)[1]}", sections, "`index.html`")
+    # A problem may quote a kernel's or a backend's own words.
+    title = overview.verdict(results, code)[1]
+    return comment(f"opconform: {title}", sections, "`index.html`")

@@ -62,6 +62,12 @@ class Finding:
     row: CellResult
     failure: Failure
 
+    @property
+    def repeats(self) -> str:
+        """A further line that names the aspects left out as repeats, after a cell's last distinct failure."""
+        full, repeats = told(self.row)
+        return f"\nalso in   {', '.join(repeats)}" if repeats and self.failure == full[-1] else ""
+
     def body(self, out: PurePath, limit: int) -> str:
         """The message, cut to `limit` characters, and the command that repeats it."""
         lines = [clip(self.failure.message.rstrip(), limit)]
@@ -101,6 +107,21 @@ def told(row: CellResult) -> tuple[list[Failure], list[str]]:
     return full, list(dict.fromkeys(f.aspect for f in new if f not in full))
 
 
+def distinct(rows: Iterable[CellResult]) -> list[Finding]:
+    """The new failures that do not merely repeat another of their cell."""
+    return [one for one in findings(rows, known=False) if one.failure in told(one.row)[0]]
+
+
+def limits(row: CellResult) -> list[str]:
+    """Each way in which the cell tested less than the default."""
+    return [
+        *(f"profile {name}" for name in row.profile),
+        *(f"{name} untested" for name in row.untested),
+        *row.narrowing,
+        *([f"{count(row.declined, 'case')} declined"] if row.declined else []),
+    ]
+
+
 def disputed(rows: Iterable[CellResult]) -> dict[str, list[CellResult]]:
     """The cells that have several rows, by id."""
     return {name: group for name, group in grouped(rows, lambda row: row.id).items() if len(group) > 1}
@@ -116,16 +137,21 @@ def defects(results: Results) -> list[str]:
     return found
 
 
-def verdict(results: Results) -> tuple[bool, str]:
+def problems(results: Results, quote: Callable[[str], str] = str) -> list[str]:
+    """Why the run is not green, apart from its failures."""
+    return defects(results) or [quote(one) for one in results.run.problems[:3]]
+
+
+def verdict(results: Results, quote: Callable[[str], str] = str) -> tuple[bool, str]:
     """Whether all is well, and the sentence that says so."""
-    problems = defects(results)
-    counts = tally(results.results)
+    said = problems(results, quote)
     if new := findings(results.results, known=False):
         cells = len({finding.row.id for finding in new})
-        problems.insert(0, f"{count(len(new), 'new failure')} in {count(cells, 'cell')}.")
-    if problems:
-        return False, " ".join(problems)
-    return True, f"No new failures in {count(counts['pass'] + counts['known'], 'cell')}."
+        said.insert(0, f"{count(len(new), 'new failure')} in {count(cells, 'cell')}.")
+    if said:
+        return False, " ".join(said)
+    cells = len({row.id for row in results.results if row.status in RAN})
+    return True, f"No new failures in {count(cells, 'cell')}."
 
 
 def caveats(results: Results) -> list[str]:
@@ -144,10 +170,11 @@ def caveats(results: Results) -> list[str]:
         )
     if declined := [row.declined for row in rows if row.declined]:
         notes.append(f"Kernels declined {count(sum(declined), 'case')} in {count(len(declined), 'cell')}.")
+    profiles = ", ".join(dict.fromkeys(name for row in ran for name in row.profile))
     for phrase, some in (
         ("Attributes left untested", [row for row in ran if row.untested]),
         ("Narrowed inputs or aspects", [row for row in ran if row.narrowing]),
-        ("Bounds relaxed by a profile", [row for row in ran if row.profile]),
+        (f"Bounds relaxed by a profile ({profiles})", [row for row in ran if row.profile]),
         ("Composed from other operators", [row for row in ran if not row.native]),
     ):
         if some:

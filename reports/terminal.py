@@ -72,11 +72,9 @@ def _failures(rows: Sequence[CellResult], out: Path) -> Iterator[list[Text]]:
             ("FAIL", STYLES["fail"]), "  ", (one_line(name), "bold"), "  ", one_line(failure.aspect + kind)
         )
 
-    found = [f for f in overview.findings(rows, known=False) if f.failure in overview.told(f.row)[0]]
+    found = overview.distinct(rows)
     for finding in found[:IN_FULL]:
-        full, repeats = overview.told(finding.row)
-        also = f"\nalso in   {', '.join(repeats)}" if repeats and finding.failure == full[-1] else ""
-        body = printable(finding.body(out, MESSAGE_LIMIT) + also)
+        body = printable(finding.body(out, MESSAGE_LIMIT) + finding.repeats)
         yield [heading(finding), Text(textwrap.indent(body, "  "))]
     yield [
         heading(finding).append(f"  {headline(finding.failure.message)}")

@@ -17,11 +17,12 @@ from opconform.gate import known, loading, run, settings, verdict
 from opconform.gate.items import describe_run
 from opconform.gate.sandbox import Sandbox
 from opconform.inputs import exhaustive
-from opconform.reports import files
+from opconform.reports import files, overview
 from opconform.reports.text import printable
 from opconform.results import Results
 from opconform.rig import sketcher_for
 from opconform.runner import set_statuses
+from opconform.tally import LARGEST_SHARE
 
 # A part is a step of the progress bar, and has to fit in a level 0 cell's timeout.
 CHUNKS_PER_PART = 512
@@ -70,8 +71,8 @@ def sweep(given: Mapping[str, Any], argv: Sequence[str]) -> int:
     chunks = 0 if cell.op.driver else len(exhaustive.chunks(sketcher_for(cell)))
     if not chunks:
         raise UsageError(
-            f"{cell.op.name} has too many inputs in {cell.dtype} to try them all. A sweep takes a unary "
-            "elementwise operator in up to 32 bits, or a binary one in 8."
+            f"{cell.op.name} cannot be swept in {cell.dtype}. A sweep takes a unary elementwise operator "
+            "in up to 32 bits, or a binary one in 8."
         )
     entries = known.read(Path(chosen.known), [cell.backend]) if chosen.known else None
     excuses = known.for_cell(cell, known.for_backend(cell.backend, entries))
@@ -111,16 +112,20 @@ def sweep(given: Mapping[str, Any], argv: Sequence[str]) -> int:
     outcome = _merged(cell, [parts[index] for index in sorted(parts)])
     row = outcome.result
     about.command, about.seconds = shlex.join(["opconform", *argv]), round(time.monotonic() - began, 3)
-    if row.declined:
-        about.notes.append(
-            f"The kernel declined {row.declined:,} of {chunks:,} chunks, so the sweep has gaps."
-        )
+    interrupted = not about.complete
+    # A chunk that gives no result takes all of its other inputs with it.
+    lost = [failure.kind for failure in row.failures if failure.kind in ("exception", "crash", "timeout")]
+    if row.cases and (row.declined or lost):
+        cause = lost[0] if lost else f"{row.declined:,} of {chunks:,} chunks were declined"
+        about.complete = False
+        about.notes.append(f"The sweep of {cell.id} has gaps ({cause}). Leave them out with --without.")
     results = Results(run=about, results=[row])
-    files.write(results, out, outcome.files)
     status, said = verdict.decide(results, {}, strict=False)
+    files.write(results, out, outcome.files)
     if row.worst_at:
-        print(printable(f"Worst error: {row.worst_at}, which is {row.worst:g} of the bound."), flush=True)
-    elif not row.failures:
+        share = f", which is {row.worst:g} of the bound" if (row.worst or 0) < LARGEST_SHARE else ""
+        print(printable(f"Worst error: {row.worst_at}{share}."), flush=True)
+    elif about.complete and not (row.failures or overview.limits(row)):
         print("Every result is the correctly rounded one.", flush=True)
     run.conclude(results, out, said)
-    return status if about.complete else verdict.INTERRUPTED
+    return verdict.INTERRUPTED if interrupted else status

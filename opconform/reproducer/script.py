@@ -35,6 +35,8 @@ class _Writer:
 
     def array(self, values: Array, saved_as: str) -> str:
         name, flat = values.dtype.name, values.ravel()
+        if dt.kind(values.dtype) == "f" and dt.has_payload(flat).any():
+            return f"{self.array(values.view(f'u{values.itemsize}'), saved_as)}.view({name!r})"
         listed = (flat.astype(np.float64) if dt.kind(values.dtype) == "f" else flat)[:WRITTEN_OUT].tolist()
         if flat.size and flat.tobytes() == flat[:1].tobytes() * flat.size:
             return f"np.full({values.shape}, {self.excerpt.expression(listed[0])}, {name!r})"
@@ -102,7 +104,7 @@ class _Writer:
         if case.aspect == "empty":
             junk = f"np.full({outputs.each[0].value.shape}, 7, {outputs.each[0].dtype.name!r})"
             yield "# Junk in freed memory shows an output that is never written."
-            yield f"[put({junk}) for _ in range({DIRTY_BLOCKS})]"
+            yield f"[{transfers.allocated(self.rig.trial.device, junk)} for _ in range({DIRTY_BLOCKS})]"
         if stage == "inputs":
             views = self.rig.trial.device.views
             held = ", ".join(f"{'memory' if views else 'in'}{i}" for i in range(len(case.tensors)))

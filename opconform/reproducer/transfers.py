@@ -38,9 +38,15 @@ jax.config.update("jax_enable_x64", True)
 put, get = (lambda values: jax.device_put(values, jax.devices({place!r})[0])), np.asarray"""
 
 _MINDSPORE = """\
+import contextlib
+
 import mindspore
+import mindspore.ops as xp
 
 mindspore.set_device({target!r})
+# On NumPy 2, a process's first sum with a scalar fails.
+with contextlib.suppress(SystemError):
+    (mindspore.Tensor(np.ones(1, np.float32)) + 1).asnumpy()
 
 
 def put(values):
@@ -69,6 +75,13 @@ def transfer(device: Device) -> str:
     place = "cpu" if device.hardware == "cpu" else "cuda"
     target = {"cpu": "CPU", "gpu": "GPU", "ascend": "Ascend"}[device.hardware]
     return _TRANSFERS.get(framework, _NUMPY).format(module=variant, place=place, target=target)
+
+
+def allocated(device: Device, values: str) -> str:
+    """An array in the memory that outputs come from. MindSpore has a pool that `put` does not touch."""
+    if device.name.startswith("mindspore"):
+        return f"xp.neg(put(np.full({values}.nbytes // 4 or 1, 0x47474747, np.int32)))"
+    return f"put({values})"
 
 
 def compiled(device: Device, function: str) -> str:

@@ -185,3 +185,12 @@ def test_list_gives_names_and_dtypes(project):
 def test_help_imports_no_engine():
     script = "import sys, opconform.cli; print({'numpy', 'pytest', 'rich', 'msgspec'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_the_reports_of_a_run_that_left_something_unjudged_are_not_green(project):
+    project.relu(dtypes=["int8"])
+    project.opconform("run --backend mine.py --op relu --op abs", 3)
+    project.call("report conformance-report --out merged", 3)
+    for folder in ("conformance-report", "merged"):
+        assert "No new failures" not in (project.path / folder / "summary.md").read_text()
+        assert 'errors="1"' in (project.path / folder / "junit.xml").read_text()

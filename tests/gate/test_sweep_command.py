@@ -1,3 +1,7 @@
+import subprocess
+import sys
+
+
 def test_a_sweep_reports_the_worst_error_and_its_plot(project):
     project.backend("backend.op('exp')(lambda x: np.exp(x.astype('float32')).astype(x.dtype))")
     assert "ULP at" in project.opconform("sweep --backend mine.py --op EXP --dtype float16", 0)
@@ -17,11 +21,34 @@ def test_a_sweep_finds_one_wrong_input_and_a_known_failure_excuses_it(project):
 
 
 def test_what_cannot_be_swept_is_refused(project):
-    assert "too many inputs" in project.call("sweep --backend numpy --op exp --dtype float64", 2)
-    assert "too many inputs" in project.call("sweep --backend numpy --op sum --dtype int8", 2)
+    assert "cannot be swept" in project.call("sweep --backend numpy --op exp --dtype float64", 2)
+    assert "cannot be swept" in project.call("sweep --backend numpy --op sum --dtype int8", 2)
     assert "cannot run" in project.call("sweep --backend numpy --op exp --dtype bfloat16", 3)
 
 
 def test_a_sweep_that_judges_nothing_is_not_green(project):
     project.backend("@backend.op('relu')\ndef relu(x):\n    raise NotImplementedError")
     assert "Nothing was judged" in project.opconform("sweep --backend mine.py --op relu --dtype int8", 3)
+
+
+def test_a_sweep_with_a_gap_is_not_green(project):
+    project.backend(
+        "@backend.op('relu')\ndef relu(x):\n    if (x == 12).any():\n        raise NotImplementedError\n"
+        "    return right(x)"
+    )
+    assert "has gaps" in project.opconform("sweep --backend mine.py --op relu --dtype float16", 3)
+    assert not project.results()["run"]["complete"]
+
+
+def test_a_nan_with_a_payload_keeps_it_in_the_message_and_the_script(project):
+    project.backend("backend.op('isnan')(lambda x: np.isnan(x) & (x.view('u2') != 0x7C05))")
+    assert "nan(0x7c05)" in project.opconform("sweep --backend mine.py --op isnan --dtype float16", 1)
+    script = project.path / "conformance-report" / project.rows()["isnan/float16"]["failures"][0]["script"]
+    assert b"AssertionError" in subprocess.run([sys.executable, script], capture_output=True).stderr
+
+
+def test_nan_in_place_of_a_number_is_the_worst_error(project):
+    project.backend(
+        "backend.op('sin')(lambda x: np.where(x == 3, np.nan, np.sin(x.astype('f4')).astype('f2')))"
+    )
+    assert "inf ULP at 3.0." in project.opconform("sweep --backend mine.py --op sin --dtype float16", 1)
