@@ -89,10 +89,7 @@ def some_axes(axis: Any) -> Any:
 
 def flat(pairs: Any) -> Any:
     """The graph compiler takes no comprehension with two loops."""
-    widths: Any = ()
-    for pair in pairs:
-        widths += (pair[0], pair[1])
-    return widths
+    return tuple([pairs[i // 2][i % 2] for i in range(2 * len(pairs))])
 
 
 def vector_jacobian(forward: Function, optional: tuple[str, ...], first_output: bool) -> Function:
