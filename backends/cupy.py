@@ -16,7 +16,6 @@ from opconform.backends.standard import Claims, claim
 from opconform.backends.standard.statistics import STEPWISE
 from opconform.backends.standard.table import TABLE, call
 from opconform.devices import Device
-from opconform.judge import bitwise
 
 # CuPy's bfloat16 covers only some routines, and needs a recent GPU.
 DTYPES = [dtype for dtype in dt.ALL if dtype != "bfloat16"]
@@ -53,8 +52,7 @@ def _claim(
 ) -> None:
     """Claims those of `dtypes` that have no kernel yet. Copying flushes nothing, so it takes no profile."""
     left = {dtype for dtype in dtypes if (name, "eager", dtype) not in backend.kernels}
-    copies = catalogue.resolve(name).accuracy.description == bitwise().description
-    flushed = set() if copies else left.intersection(_FLUSHED)
+    flushed = set() if catalogue.resolve(name).accuracy.copies else left.intersection(_FLUSHED)
     listed = claims if isinstance(claims, list) else [claims]
     claim(backend, name, kernel, listed, left - flushed, native=native)
     claim(backend, name, kernel, list(map(_flushing, listed)), flushed, native=native)

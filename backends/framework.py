@@ -51,10 +51,10 @@ class Adapter:
 
     def native(self, *ops: str) -> Callable[[F], F]:
         """The kernel calls the framework's own operator, and at most arranges its arguments."""
-        return partial(self._add, ops, True)  # type: ignore[return-value]
+        return partial(self._add, ops, True)
 
     def composed(self, *ops: str) -> Callable[[F], F]:
-        return partial(self._add, ops, False)  # type: ignore[return-value]
+        return partial(self._add, ops, False)
 
     def _add(self, ops: Iterable[str], native: bool, kernel: F) -> F:
         self._kernels.update(dict.fromkeys(ops, (kernel, native)))

@@ -58,10 +58,10 @@ class Op:
         object.__setattr__(self, "dtypes", dt.parse(self.dtypes))
         if not isinstance(self.accuracy, Rule):
             raise UsageError(f"`accuracy` must be a rule such as opconform.ulp(8), not {self.accuracy!r}.")
-        is_family = callable(self.inputs) and self.inputs is not elementwise
-        if not (is_family or isinstance(self.inputs, str)):
+        inputs: object = self.inputs
+        if inputs is elementwise or not (callable(inputs) or isinstance(inputs, str)):
             raise UsageError(
-                f'`inputs` takes a pattern like "n d, d" or opconform.elementwise(1), not {self.inputs!r}.'
+                f'`inputs` takes a pattern like "n d, d" or opconform.elementwise(1), not {inputs!r}.'
             )
         if isinstance(self.inputs, str) and not self.driver:
             for_signature(self.inputs, self.signature)

@@ -1,11 +1,12 @@
 """Compiled loops. Each takes arrays of a fixed rank in any layout, and so compiles once for each dtype."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numba
 import numpy as np
 
-jit = numba.njit(cache=True, error_model="numpy")
+jit: Callable[[Callable[..., Any]], Any] = numba.njit(cache=True, error_model="numpy")
 
 
 def run(loop: Any, *inputs: Any, out: Any) -> Any:

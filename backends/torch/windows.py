@@ -69,6 +69,7 @@ def avg_pool(
     return getattr(F, name)(x, kernel_size, stride, pads, ceil_mode, count_include_pad)
 
 
+_kernel: Any
 for _kernel, _names in [
     (convolution, "conv1d conv2d conv3d"),
     (max_pool, "max_pool1d max_pool2d max_pool3d"),

@@ -32,7 +32,7 @@ def _named(name: str) -> Device:
     return device
 
 
-def resolve(on: str | Device) -> Device:
+def resolve(on: object) -> Device:
     if isinstance(on, Device):
         return on
     if not isinstance(on, str):

@@ -46,7 +46,7 @@ class TorchDevice(FrameworkDevice):
         torch = self.xp
         # NumPy and PyTorch cannot exchange bfloat16, so its bits travel as integers.
         half = values.dtype == BFLOAT16
-        host = np.require(values.view(np.int16) if half else values, requirements="CW")
+        host = np.require(values.view(np.int16) if half else values, requirements=["C", "W"])
         # The copy has the alignment of PyTorch's own allocator, on which kernels may rely.
         tensor = torch.from_numpy(host).to(self.kind, copy=True)
         return tensor.view(torch.bfloat16) if half else tensor
@@ -61,7 +61,7 @@ class TorchDevice(FrameworkDevice):
             # A kernel may have run on another stream, and an error of its launch surfaces only here.
             torch.cuda.synchronize(array.device)
         if array.dtype == torch.bfloat16:
-            return np.asarray(array.detach().resolve_neg().view(torch.int16).numpy(force=True)).view(BFLOAT16)
+            return self.get(array.detach().resolve_neg().view(torch.int16)).view(BFLOAT16)
         return np.asarray(array.numpy(force=True))
 
     def view(self, buffer: Any, view: View) -> Any:

@@ -119,7 +119,7 @@ def _integers(name: str, dtype: DType, rng: Generator) -> Array:
     else:
         bits: Array = rng.integers(info.min, info.max, BLOCK, dtype=dtype, endpoint=True)
         if name == "binades":
-            return bits >> rng.integers(0, info.bits, BLOCK).astype(dtype)
+            return np.asarray(bits >> rng.integers(0, info.bits, BLOCK).astype(dtype))
         ends = {"very_negative": info.min + (bits & 15), "very_positive": info.max - (bits & 15)}
         return np.asarray(ends.get(name, bits))
     whole: Array = abs(values) if dtype.kind == "u" else values

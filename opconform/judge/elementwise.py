@@ -23,7 +23,7 @@ def _native(description: str, *, signed_zero: bool) -> Rule:
 
         return outputs(case.form.call(reference, case.tensors), one)
 
-    return Rule(description, expect, arithmetic=False, widens=False)
+    return Rule(description, expect, arithmetic=False, copies=signed_zero, widens=False)
 
 
 def bitwise() -> Rule:

@@ -70,6 +70,8 @@ class Rule:
     # The operator computes, rather than moves or compares; and it sums many terms.
     arithmetic: bool = True
     accumulates: bool = False
+    # It only moves values, so their bits stay.
+    copies: bool = False
     # The rule runs the reference in the wide type.
     widens: bool = True
     claims: Claims | None = None
