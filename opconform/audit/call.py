@@ -10,8 +10,8 @@ import numpy as np
 from opconform import dtypes as dt
 from opconform.case import Case, Form
 from opconform.dtypes import Array
-from opconform.judge import composite, linear
-from opconform.judge.rule import Outputs
+from opconform.judge import composite
+from opconform.judge.rule import Outputs, Reference, evaluate, outputs, wide_expected
 from opconform.judge.verdict import Expectation
 from opconform.spec import Op
 
@@ -30,7 +30,11 @@ def is_composite(op: Op) -> bool:
 @cache
 def _without_bounds(op: Op) -> Op:
     """The composite rule's values alone are those of the widened reference, at a tenth of the cost."""
-    return replace(op, accuracy=replace(op.accuracy, expect=linear().expect), undefined=None)
+
+    def expect(reference: Reference, case: Case, _: object) -> Outputs:
+        return outputs(evaluate(reference, case), lambda value, _: wide_expected(value, case))
+
+    return replace(op, accuracy=replace(op.accuracy, expect=expect), undefined=None)
 
 
 @dataclass

@@ -61,7 +61,8 @@ class TorchDevice(FrameworkDevice):
             # A kernel may have run on another stream, and an error of its launch surfaces only here.
             torch.cuda.synchronize(array.device)
         if array.dtype == torch.bfloat16:
-            return self.get(array.detach().resolve_neg().view(torch.int16)).view(BFLOAT16)
+            bits: Array = array.detach().resolve_neg().view(torch.int16).numpy(force=True)
+            return bits.view(BFLOAT16)
         return np.asarray(array.numpy(force=True))
 
     def view(self, buffer: Any, view: View) -> Any:

@@ -46,6 +46,7 @@ def crossings(e: "Enumerator") -> Iterator[Recipe]:
         yield from _thresholds(e)
         yield from _laid_out_options(e)
         yield from _empty_broadcasts(e)
+        yield from _lone_sizes(e)
 
 
 def _options_at_length(e: "Enumerator") -> Iterator[Recipe]:
@@ -189,3 +190,9 @@ def _empty_broadcasts(e: "Enumerator") -> Iterator[Recipe]:
     manners = e.shapes.options(broadcasts=True)
     settings = [e.shapes.anchor(SHORT, manner | zero) for manner, zero in itertools.product(manners, zeros)]
     yield from (Recipe("empty", one) for one in e.sketches("empty", settings) if 0 in one.sizes.values())
+
+
+def _lone_sizes(e: "Enumerator") -> Iterator[Recipe]:
+    """Each size while all others are 1, where kernels collapse their axes and each element decides."""
+    sizes = [] if e.elementwise else e.shapes.sizes()
+    yield from _decisive(e, [e.shapes.sized(at, PAST_A_BYTE, 1, name=size.name) for size, at in sizes])

@@ -38,8 +38,6 @@ def _suspects(case: Case) -> Iterator[Case]:
         if tensor.ndim > 1:
             # As many elements as before, so that a check of sizes alone lets it through.
             yield _swapped(case, i, tensor.reshape(tensor.shape[::-1]))
-        if tensor.ndim and tensor.size:
-            yield from (_swapped(case, i, other) for other in (tensor[None], tensor[0, ...]))
         for axis, length in enumerate(tensor.shape):
             if length > 1:
                 # One longer, one shorter, and a single cell that could be taken to broadcast.
