@@ -9,6 +9,7 @@ from opconform.families.matrices import (
     normed_matrices,
     normed_vectors,
     powers,
+    ranked_matrices,
     summed_diagonals,
 )
 from opconform.judge import bitwise, linear, norms, properties, residuals, sensitivity
@@ -41,7 +42,7 @@ slogdet = extension(
 matrix_power = extension(linalg.matrix_power, inputs=powers, accuracy=bounded(sensitivity.matrix_power))
 matrix_rank = extension(
     linalg.matrix_rank,
-    inputs=_RECTANGULAR,
+    inputs=ranked_matrices,
     attrs=_CUTOFFS,
     accuracy=properties(sensitivity.matrix_rank).indexing(),
 )

@@ -64,6 +64,16 @@ def matrices(need: Need = "any", *, square: bool = True, determinant: bool = Fal
     return family
 
 
+def ranked_matrices(s: Source) -> Draft:
+    """Any matrices, usually of ranks that differ along the stack, so that none can stand for another."""
+    draft = matrices(square=False)(s)
+    if s.pick("ranks", ("as they come", "differing"), usual=1) == "as they come":
+        return draft
+    (x,) = draft.tensors
+    shaped = x.adjust or np.asarray
+    return call(x._replace(adjust=lambda values: spectra.thinned(shaped(values))))
+
+
 def linear_systems(s: Source) -> Draft:
     """Invertible matrices, and their right-hand sides: matrices, or one vector for all."""
     core = _core(s, True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
+from math import prod
 from typing import Literal
 
 import numpy as np
@@ -80,6 +81,13 @@ def _near_unit_determinant(x: Array) -> Array:
     typical = np.linalg.norm(x, axis=(-2, -1), keepdims=True) / np.sqrt(order)
     typical = np.where(typical > 0, typical, 1)
     return np.where(order * abs(np.log2(typical)) > 64, x / typical, x)
+
+
+def thinned(x: Array) -> Array:
+    """Each matrix of a stack keeps a number of its columns that its place decides. The first keeps all."""
+    places = np.arange(prod(x.shape[:-2])).reshape(*x.shape[:-2], 1, 1)
+    lost = np.bitwise_count(places * 11) % (x.shape[-1] + 1)
+    return np.where(np.arange(x.shape[-1]) < lost, 0, x)
 
 
 @cache
