@@ -84,9 +84,9 @@ def _near_unit_determinant(x: Array) -> Array:
 
 
 def thinned(x: Array) -> Array:
-    """Each matrix of a stack keeps a number of its columns that its place decides. The first keeps all."""
+    """Each matrix of a stack loses a number of columns that its place and its signs decide."""
     places = np.arange(prod(x.shape[:-2])).reshape(*x.shape[:-2], 1, 1)
-    lost = np.bitwise_count(places * 11) % (x.shape[-1] + 1)
+    lost = (np.bitwise_count(places * 11) + (x.real > 0).sum((-2, -1), keepdims=True)) % (x.shape[-1] + 1)
     return np.where(np.arange(x.shape[-1]) < lost, 0, x)
 
 
