@@ -117,3 +117,18 @@ def test_real_faults_are_found_at_level_0(op, dtype, aspects):
         pytest.skip("these are faults of mindspore 2.10")
     failures = run(op, dtype).failures
     assert aspects & {failure.aspect for failure in failures if failure.kind == "mismatch"}
+
+
+@needs_mindspore
+@pytest.mark.parametrize("mode", ["eager", "compiled"])
+def test_a_layer_takes_new_weights_even_after_a_gradient_has_raised(mode):
+    def full(value, *shape):
+        return DEVICE.put(np.full(shape, value, np.float32))
+
+    with pytest.raises(ValueError):
+        backend.kernels["matmul.grad", "eager", "float32"].function(
+            full(1, 1, 1), full(1, 1, 2), full(1, 3, 1), transpose_a=False, transpose_b=False
+        )
+    dense = backend.kernels["dense", mode, "float32"].function
+    results = [dense(full(1, 1, 1), full(value, 1, 1), bias=full(value, 1)) for value in (2, 3)]
+    assert [DEVICE.get(result).item() for result in results] == [4, 6]
