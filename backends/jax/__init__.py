@@ -17,7 +17,7 @@ USUAL_DTYPES = ("bool", "int8", "float16", "float32", "complex64")
 
 def budget(mode: str, dtype: str, level: int) -> int:
     """In either mode XLA compiles for each shape, which takes 30 to 300 ms."""
-    return (8 if dtype == "float32" else 4) * 3**level
+    return (8 if dtype == "float32" else 4) * (1, 3, 9)[level]
 
 
 def gated(op: str, mode: str, dtype: str) -> bool:

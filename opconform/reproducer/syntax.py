@@ -86,4 +86,4 @@ def strip_annotations(node: ast.AST) -> None:
         elif isinstance(part, ast.FunctionDef):
             part.returns = None
         elif isinstance(part, ast.AnnAssign):
-            part.annotation = ast.Name("object")
+            part.annotation = ast.Name("object", ast.Load())
