@@ -30,7 +30,7 @@ def ignores_strides(x):
 
 @backend.op("relu", dtypes=["int32"])
 def changes_its_input(x):
-    y = np.array(rectified(x))
+    y: np.ndarray = np.array(rectified(x))
     if BROKEN and x.flags.writeable:
         x[...] = y
     return y
