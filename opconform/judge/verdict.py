@@ -136,6 +136,11 @@ class Expectation:
             if not dt.is_inexact(output.dtype) or np.isfinite(output).all():
                 continue
             lost = ~np.isfinite(output) & np.isfinite(dt.round_to(loose.value, output.dtype))
+            if output.dtype.kind != "c":
+                # Within a few roundings of the largest value, it is precision that decides.
+                held = dt.format_of(output.dtype)
+                outwards = np.where(output > 0, loose.value, -loose.value)
+                lost &= ~(np.isinf(output) & (outwards > held.max * (1 - 8 * held.u)))
             if lost.any():
                 plain = plain or Expectation(self.op, self._given, frozenset()).outputs.each
                 wrong = compare(plain[position], output).wrong

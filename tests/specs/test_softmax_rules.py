@@ -183,3 +183,13 @@ def test_the_mean_may_scale_a_difference_before_dy_does():
     case = Case("extremes", x.dtype, Form((0, 1, 2), {}, {}), [dy, x, np.zeros_like(x)], (0, 1, 2))
     expectation = Expectation(catalogue.resolve("mse_loss.grad"), case, frozenset(["stepwise_half"]))
     assert expectation.judge([dx, -dx], True).mismatch is None
+
+
+@pytest.mark.filterwarnings("ignore:overflow encountered in cast")
+@pytest.mark.parametrize(("dy", "passes"), [(32736, True), (30000, False)])
+def test_a_half_profile_may_round_up_to_infinity_only_beside_the_largest_value(dy, passes):
+    x, dx = np.ones(1, "e"), np.full(1, np.inf, "e")
+    case = Case("extremes", x.dtype, Form((0, 1, 2), {}, {}), [np.array(dy, "e"), x, 0 * x], (0, 1, 2))
+    expectation = Expectation(catalogue.resolve("mse_loss.grad"), case, frozenset(["stepwise_half"]))
+    assert (expectation.judge([dx, -dx], True).mismatch is None) == passes
+    assert expectation.judge([-dx, dx], True).mismatch
