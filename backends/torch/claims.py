@@ -41,9 +41,9 @@ adapter.profile(
 adapter.profile(
     "half_accumulator",
     HALVES,
-    """adaptive_avg_pool2d.grad avg_pool1d.grad avg_pool2d.grad dense einsum.grad embedding.grad
-    image_gradients.grad layer_norm.grad linalg.cross matmul.grad max_pool1d.grad max_pool2d.grad
-    max_pool3d.grad multiply.grad pad.grad prod prod.grad rope.grad scatter_add take.grad""",
+    """adaptive_avg_pool2d.grad attention.grad avg_pool1d.grad avg_pool2d.grad dense einsum.grad
+    embedding.grad image_gradients.grad layer_norm.grad linalg.cross matmul.grad max_pool1d.grad
+    max_pool2d.grad max_pool3d.grad multiply.grad pad.grad prod prod.grad rope.grad scatter_add take.grad""",
 )
 adapter.profile(
     "stepwise_half",
