@@ -62,7 +62,7 @@ class TorchDevice(FrameworkDevice):
             torch.cuda.synchronize(array.device)
         if array.dtype == torch.bfloat16:
             bits: Array = array.detach().resolve_neg().view(torch.int16).numpy(force=True)
-            return bits.view(BFLOAT16)
+            return np.asarray(bits.view(BFLOAT16))
         return np.asarray(array.numpy(force=True))
 
     def view(self, buffer: Any, view: View) -> Any:
