@@ -17,7 +17,7 @@ SHOWN_TENSORS = 6
 
 def _number(value: Any, dtype: dt.DType) -> str:
     """Enough digits to tell the value from its neighbours in `dtype`."""
-    if dt.kind(dtype) == "f" and (held := np.asarray(value)).dtype == dtype and dt.has_payload(held):
+    if dtype.name in dt.FLOATS and (held := np.asarray(value)).dtype == dtype and dt.has_payload(held):
         return f"nan({held.view(f'u{dtype.itemsize}'):#x})"
     if dtype == dt.BFLOAT16:
         return str(float(f"{float(value):.4g}"))

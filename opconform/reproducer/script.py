@@ -35,7 +35,7 @@ class _Writer:
 
     def array(self, values: Array, saved_as: str) -> str:
         name, flat = values.dtype.name, values.ravel()
-        if dt.kind(values.dtype) == "f" and dt.has_payload(flat).any():
+        if name in dt.FLOATS and dt.has_payload(flat).any():
             return f"{self.array(values.view(f'u{values.itemsize}'), saved_as)}.view({name!r})"
         listed = (flat.astype(np.float64) if dt.kind(values.dtype) == "f" else flat)[:WRITTEN_OUT].tolist()
         if flat.size and flat.tobytes() == flat[:1].tobytes() * flat.size:
