@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from math import prod
 from typing import TYPE_CHECKING
 
@@ -47,6 +48,7 @@ def crossings(e: "Enumerator") -> Iterator[Recipe]:
         yield from _laid_out_options(e)
         yield from _empty_broadcasts(e)
         yield from _lone_sizes(e)
+        yield from _least_transposed(e)
 
 
 def _options_at_length(e: "Enumerator") -> Iterator[Recipe]:
@@ -196,3 +198,16 @@ def _lone_sizes(e: "Enumerator") -> Iterator[Recipe]:
     """Each size while all others are 1, where kernels collapse their axes and each element decides."""
     sizes = [] if e.elementwise else e.shapes.sizes()
     yield from _decisive(e, [e.shapes.sized(at, PAST_A_BYTE, 1, name=size.name) for size, at in sizes])
+
+
+def _least_transposed(e: "Enumerator") -> Iterator[Recipe]:
+    """Beside axes of length 1, strides no longer tell one layout from another."""
+    ones = {choice.name: 1 for choice, _ in e.shapes.sizes()}
+    settings = [e.shapes.anchor(SHORT, option | ones) for option in ({}, *e.shapes.options())]
+    # So few elements may be symmetric by chance.
+    fills = e.named(
+        "values", ["ordinary values", "widely spread values", "negative values", "positive values"]
+    )
+    for recipe in _laid_out(e, settings, "transposed"):
+        if recipe.reorders():
+            yield from (replace(recipe, fill=fill) for fill in fills)

@@ -69,6 +69,8 @@ class Narrowing:
             values = _plain(list(listed) if isinstance(listed, list | range) else [listed])
             if not values:
                 raise UsageError(f"`attrs` allows no value for {name!r}, so nothing would be tested.")
+            if name in signature.optional_tensors:
+                values = tuple(value or None for value in values)
             allowed.append((name, values))
         if ranks is not None:
             ranks = tuple(_whole("ranks", r, 0) for r in (ranks if isinstance(ranks, Iterable) else [ranks]))

@@ -101,7 +101,8 @@ def _other_settings(recipes: list[Recipe], kept: list[Recipe]) -> Iterator[Recip
 def _within_budget(recipes: list[Recipe], first: list[Recipe], limits: Limits) -> list[Recipe]:
     """The anchors, then from each aspect in turn the signature that serves the most cases.
 
-    In the lead dtype every value of an attribute is tried, whatever the budget.
+    In the lead dtype every value of an attribute is tried, and the smallest transposed input, whatever the
+    budget.
     """
     budget, by_rank = limits.budget or 0, limits.by_rank
     signatures = [_signature(recipe, by_rank) for recipe in recipes]
@@ -129,6 +130,8 @@ def _within_budget(recipes: list[Recipe], first: list[Recipe], limits: Limits) -
 
     if limits.leads:
         kept |= {_signature(recipe, by_rank) for recipe in _other_settings(recipes, chosen())}
+        transposed = sorted(filter(Recipe.reorders, recipes), key=lambda one: one.sketch.draft.elements)
+        kept |= {_signature(recipe, by_rank) for recipe in transposed[: 0 if by_rank else 1]}
     return chosen()
 
 

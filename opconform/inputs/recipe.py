@@ -41,6 +41,11 @@ class Recipe:
             and not (self.layout in layouts.REPEATING and (tensor.adjust or tensor.make))
         }
 
+    def reorders(self) -> bool:
+        """Whether some tensor is stored transposed, in a way that moves its elements."""
+        shapes = (self.sketch.draft.tensors[i].shape for i in self.laid_out())
+        return self.layout == "transposed" and any(min(shape[-2:]) > 1 for shape in shapes)
+
     def build(self, dtype: DType, seed: int) -> Case:
         draft = self.sketch.draft
         tensors, laid_out = self._values(dtype, seed), self.laid_out()

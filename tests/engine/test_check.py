@@ -169,3 +169,12 @@ def test_a_run_in_which_no_element_is_judged_is_not_green():
         check(everything, np.sin)
     with pytest.raises(UsageError, match="nothing was tested"):
         check("exp", np.sin, without=set(opconform.names.DEFAULT_ASPECTS) - {"empty"})
+
+
+def test_an_optional_tensor_can_be_ruled_out():
+    def dense(x, weight, *, bias):
+        assert bias is None
+        return x @ weight.T
+
+    (result,) = opconform.check("dense", dense, attrs={"bias": False}, max_length=8)
+    assert result.status == "pass"
