@@ -85,7 +85,7 @@ def findings() -> Iterator[str]:
     yield (
         "What the gates find in the versions that `make frameworks` pins, on an x86 CPU.\n"
         "`make docs` writes this page from [the known-failure files](../backends/known).\n"
-        "A backend's entries with one cause share a row. array-api-strict runs on NumPy, and repeats some of\n"
+        "Entries with one cause share a row. array-api-strict runs on NumPy, and repeats some of\n"
         "its faults. CuPy has not run on a GPU: its rows come from running its Python code on NumPy arrays."
     )
     for prefix, (title, meaning) in KINDS.items():

@@ -7,22 +7,30 @@ from typing import Any
 
 import numba
 
+from opconform import catalogue
 from opconform import dtypes as dt
 from opconform.backend import Backend, Function
 from opconform.backends import standard
 
 # Numba has no half types on the CPU.
 DTYPES = [dtype for dtype in dt.ALL if dtype not in dt.HALVES]
-# Level 0 runs these operators in every dtype, and the others in these dtypes.
+# Level 0 runs these operators in every dtype.
 IN_FULL: set[str] = set()
-USUAL_DTYPES = ("bool", "int64", "float32", "float64")
+
+
+def _gated(name: str, mode: str, dtype: str) -> bool:
+    """Each dtype is compiled anew, and one serves for a function that only moves values."""
+    op = catalogue.resolve(name)
+    usual = () if op.accuracy.copies else ("int64", "float64")
+    return name in IN_FULL or dtype in (op.lead_dtype, *usual)
+
 
 backend = Backend(
     "numba",
     packages=["numba"],
     known=Path(__file__).parents[1] / "known" / "numba.toml",
     nightly_modes="eager",
-    gated=lambda op, mode, dtype: op in IN_FULL or dtype in USUAL_DTYPES,
+    gated=_gated,
 )
 
 
