@@ -136,8 +136,10 @@ def _each(values: Any) -> Any:
 
 
 def _within_half(widths: Any, kernel_size: Any) -> Any:
-    if any([2 * widths[i] > kernel_size[i] for i in range(len(widths))]):  # noqa: C419
-        raise NotImplementedError("A pool pads by half its window at most.")
+    # In a graph, a comprehension may lose the names around it.
+    for i in range(len(widths)):
+        if 2 * widths[i] > kernel_size[i]:
+            raise NotImplementedError("A pool pads by half its window at most.")
     return widths
 
 
