@@ -10,7 +10,7 @@ import pytest
 
 PAGE = Path(__file__).parents[2] / "docs" / "devices.md"
 CHECK = """
-import opconform
+import opconform.names
 
 others = set(opconform.names.DEFAULT_ASPECTS) - set({aspects})
 try:
