@@ -105,7 +105,8 @@ def queries_and_keys() -> Family:
         width = s.size("width")
         keys = s.size("number of keys", long=True, most=_LONGEST_SQUARE if square else most)
         queries = keys if square else s.size("number of queries")
-        heads, batch = s.size("number of key heads"), s.size("batch size")
+        few = max(8, 2**19 // max(keys, 1) ** 2) if square else None
+        heads, batch = s.size("number of key heads", most=few), s.size("batch size", most=few)
         result = batch, heads * groups, queries, width + 3 * own
         aim = aim or places[-1] if s.aspect == "large" else aim if s.aspect == "values" else None
         # An `adjust` tells the judge that the values are no longer independent.
