@@ -82,13 +82,16 @@ def svdvals(arithmetic: Arithmetic, values: Array, x: Array) -> Claims:
 
 
 def svd(arithmetic: Arithmetic, factors: tuple[Array, Array, Array], x: Array, **_: Any) -> Claims:
-    """`norm(U S Vh - A) <= 16 n u norm(A)`, and `norm(Q.H Q - I) <= 16 n u` for both factors, which bounds
-    each singular value too. These descend exactly, and none is negative."""
+    """`norm(U S Vh - A) <= (16 n + t) u norm(A)`, where LAPACK's iteration stops at `t`, which is 10 in
+    float32 and 99 in float64. `norm(Q.H Q - I) <= 16 n u` for both factors, which bounds each singular value
+    too. These descend exactly, and none is negative."""
     u, values, vh = factors
     count = values.shape[-1]
     rebuilt = product(u[..., :count] * values[..., None, :], vh[..., :count, :])
     yield _descending(values)
-    yield _small("The residual norm(U S Vh - A)", norm(rebuilt - x), backward_error(arithmetic, x))
+    # xBDSQR takes an off-diagonal element of this relative size for zero, however small the matrix.
+    stop = np.clip(arithmetic.u**-0.125, 10, 100) * arithmetic.u * norm(x)
+    yield _small("The residual norm(U S Vh - A)", norm(rebuilt - x), backward_error(arithmetic, x) + stop)
     yield _orthonormal("U", arithmetic, x, u)
     yield _orthonormal("V", arithmetic, x, adjoint(vh))
 

@@ -26,7 +26,8 @@ function tally(group) {
 function statusMarks(group, byStatus, statuses) {
   if (!group.some(ran)) return mark(statuses[0], statuses[0] === "not_run" && "not run");
   if (group.length === 1) {
-    return mark(statuses[0], [...new Set(group[0].failures.map((failure) => failure.aspect))].join(" "));
+    const aspects = [...new Set(group[0].failures.map((failure) => failure.aspect))];
+    return mark(statuses[0], aspects.length > 3 ? `${aspects.length} aspects` : aspects.join(" "));
   }
   return statuses.map((status) =>
     status === "unsupported"

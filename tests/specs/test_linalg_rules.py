@@ -7,6 +7,9 @@ import pytest
 from numpy import linalg as la
 
 import opconform
+from opconform import catalogue
+from opconform.case import Case, Form
+from opconform.judge.verdict import Expectation
 from opconform.names import DEFAULT_ASPECTS
 
 F32 = np.float32
@@ -239,3 +242,13 @@ def test_a_fault_of_one_aspect_or_dtype_fails(name):
 def test_a_factorisation_meets_only_finite_values():
     (result,) = opconform.check("linalg.svdvals", lambda x: la.svdvals(np.asarray_chkfinite(x)), max_length=9)
     assert not {"nan", "inf", "subnormal"} & set(result.aspects)
+
+
+def test_an_svd_may_stop_where_lapack_does():
+    x = np.diag([2.0, 1.0])
+    case = Case("values", x.dtype, Form((0,), {}, {}), [x], (0,))
+    factors = [np.eye(2), np.array([2.0, 1.0]), np.eye(2)]
+    for units, passes in ((98, True), (400, False)):
+        x[0, 1] = units * 2.0**-53 * 2
+        expectation = Expectation(catalogue.resolve("linalg.svd"), case, frozenset())
+        assert (expectation.judge(factors, True).mismatch is None) == passes
