@@ -49,7 +49,7 @@ class _Generated:
     anchors: list[Recipe]
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=64)
 def _generate(sketcher: Sketcher, lead: DType, effort: Effort, seed: int) -> _Generated:
     """Shared by every operator that has this input family."""
     enumerator = Enumerator(sketcher, effort)
