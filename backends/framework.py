@@ -7,7 +7,7 @@ from inspect import Parameter, Signature
 from itertools import product
 from typing import Any, TypeVar
 
-from opconform import catalogue
+from opconform import catalogue, names
 from opconform import dtypes as dt
 from opconform.backend import Backend, Function, Kernel
 from opconform.backends import standard
@@ -45,8 +45,9 @@ class Adapter:
     def __init__(self) -> None:
         self._kernels: dict[str, tuple[Function, bool]] = {}
         self._lacking: defaultdict[str, set[str]] = defaultdict(set)
+        # By (operator, dtype, hardware).
+        self._profiles: defaultdict[tuple[str, str, str], list[str]] = defaultdict(list)
         # By (operator, dtype).
-        self._profiles: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
         self._limits: defaultdict[tuple[str, str], dict[str, Any]] = defaultdict(dict)
 
     def native(self, *ops: str) -> Callable[[F], F]:
@@ -70,8 +71,10 @@ class Adapter:
         for op in _names(ops):
             self._lacking[op].update(dt.parse(dtypes))
 
-    def profile(self, profile: str, dtypes: object, ops: str) -> None:
-        for key in product(_names(ops), dt.parse(dtypes)):
+    def profile(self, profile: str, dtypes: object, ops: str, only: str | None = None) -> None:
+        """`only` names the one kind of hardware that it holds on."""
+        hardware = names.match_all("hardware", only, names.HARDWARE) or names.HARDWARE
+        for key in product(_names(ops), dt.parse(dtypes), hardware):
             self._profiles[key].append(profile)
 
     def limit(self, ops: str, dtypes: object = dt.ALL, **limits: Any) -> None:
@@ -85,7 +88,7 @@ class Adapter:
         for dtype in dt.ALL:
             if dtype not in self._lacking[op] | self._lacking[forward]:
                 claim = self._limits[forward, dtype] | self._limits[op, dtype]
-                claim["profile"] = self._profiles[op, dtype]
+                claim["profile"] = {kind: self._profiles[op, dtype, kind] for kind in names.HARDWARE}
                 claims.setdefault(repr(claim), claim | {"dtypes": []})["dtypes"].append(dtype)
         return list(claims.values())
 

@@ -28,7 +28,7 @@ def checked(backend: Backend, op: str, level: int) -> None:
             kernel.function,
             level=level,
             on=backend.devices[0],
-            profile=kernel.profile,
+            profile=kernel.profiles,
             ranks=narrowing.ranks,
             attrs={name: list(values) for name, values in narrowing.attrs},
         )

@@ -17,6 +17,8 @@ Function = Callable[..., Any]
 F = TypeVar("F", bound=Function)
 Signatures = Callable[[str, int], int | None] | None
 Names = str | Iterable[str] | None
+# For all hardware, or by kind of hardware.
+Profiles = Mapping[str, Names] | Names
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,8 @@ class Kernel:
     function: Function
     binding: Binding
     narrowing: Narrowing
-    profile: tuple[str, ...]
+    # By kind of hardware.
+    profiles: Mapping[str, tuple[str, ...]]
     without: tuple[str, ...]
     also: tuple[str, ...]
     native: bool
@@ -36,6 +39,12 @@ class Kernel:
     names_dtypes: bool
     # A kernel registered for its modes by name is already compiled where it needs to be.
     names_modes: bool
+
+
+def _by_hardware(profile: Profiles) -> dict[str, tuple[str, ...]]:
+    given = profile if isinstance(profile, Mapping) else dict.fromkeys(names.HARDWARE, profile)
+    named = {names.match("hardware", kind, names.HARDWARE): own for kind, own in given.items()}
+    return {kind: names.match_all("profile", named.get(kind), names.PROFILES) for kind in names.HARDWARE}
 
 
 class Backend:
@@ -57,7 +66,7 @@ class Backend:
         on: str | Device | Sequence[str | Device] = "numpy",
         platforms: Names = None,
         modes: Names = "eager",
-        profile: Names = None,
+        profile: Profiles = None,
         known: str | Path | None = None,
         packages: Sequence[str] = (),
         budget: Callable[[str, str, int], int | None] | None = None,
@@ -73,7 +82,7 @@ class Backend:
         self.modes = names.match_all("mode", modes, names.MODES)
         if not (self.devices and self.modes):
             raise UsageError(f"Backend {self.name!r} needs at least one kind of array and one mode.")
-        self.profile = names.match_all("profile", profile, names.PROFILES)
+        self.profiles = _by_hardware(profile)
         self.known = None if known is None else Path(known)
         self.packages = tuple(packages)
         self.budget = budget
@@ -115,7 +124,7 @@ class Backend:
         *,
         dtypes: object = None,
         modes: Names = None,
-        profile: Names = None,
+        profile: Profiles = None,
         ranks: int | Iterable[int] | None = None,
         attrs: Mapping[str, Any] | None = None,
         multiple_of: Lengths = None,
@@ -135,7 +144,8 @@ class Backend:
         claimed = spec.dtypes if dtypes is None else spec.own_dtypes(dt.parse(dtypes))
         in_modes = names.match_all("mode", modes, self.modes) or self.modes
         narrowing = Narrowing.parse(spec.signature, ranks, attrs, multiple_of, max_length)
-        profiles = names.match_all("profile", profile, names.PROFILES)
+        own = _by_hardware(profile)
+        profiles = {kind: tuple(dict.fromkeys(self.profiles[kind] + own[kind])) for kind in own}
         dropped = names.match_all("aspect", without, names.ASPECTS)
         added = names.match_all("aspect", also, names.ASPECTS)
 
@@ -145,7 +155,7 @@ class Backend:
                 function=function,
                 binding=bind(spec, function, narrowing),
                 narrowing=narrowing,
-                profile=tuple(dict.fromkeys(self.profile + profiles)),
+                profiles=profiles,
                 without=dropped,
                 also=added,
                 native=native,

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from opconform import platforms
 from opconform.backend import Backend, Kernel
 from opconform.results import CellResult, Status
 from opconform.spec import Op
@@ -27,6 +28,10 @@ class Cell:
     def kernel(self) -> Kernel | None:
         return self.backend.kernels.get((self.op.name, self.mode, self.dtype))
 
+    @property
+    def profile(self) -> tuple[str, ...]:
+        return self.kernel.profiles[platforms.hardware(self.platform)] if self.kernel else ()
+
     def result(self, status: Status, reason: str | None = None) -> CellResult:
         """A row for this cell with nothing counted yet."""
         kernel = self.kernel
@@ -40,7 +45,7 @@ class Cell:
             reason=reason,
             family=self.op.family,
             native=kernel is None or kernel.native,
-            profile=list(kernel.profile) if kernel else [],
+            profile=list(self.profile),
         )
 
     def settled(self) -> CellResult | None:

@@ -6,7 +6,7 @@ from numbers import Integral
 from typing import Any, Never
 
 from opconform import catalogue, names
-from opconform.backend import Backend, Function, Names
+from opconform.backend import Backend, Function, Names, Profiles
 from opconform.cell import Cell, Options
 from opconform.devices import Device
 from opconform.errors import UnavailableError, UsageError
@@ -31,7 +31,7 @@ def check(
     max_length: Lengths = None,
     without: Names = (),
     also: Names = (),
-    profile: Names = None,
+    profile: Profiles = None,
     **unknown: Never,
 ) -> list[CellResult]:
     """Tests `kernel` as the operator `op`, and returns one result for each dtype.

@@ -18,6 +18,7 @@ KINDS = ("mismatch", "exception", "crash", "timeout", "unjudged")
 MODES = ("eager", "compiled")
 LEVELS = (0, 1, 2)
 PLATFORMS = ("x86_cpu", "arm_cpu", "x86_gpu_training", "x86_ascend_training", "arm_ascend_training")
+HARDWARE = ("cpu", "gpu", "ascend")
 PROFILES = (
     "half_accumulator",
     "stepwise_half",

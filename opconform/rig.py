@@ -113,7 +113,7 @@ def rigged(cell: Cell, options: Options) -> Iterator[Rig]:
                     by_rank=bool(kernel.signatures),
                     leads=backend.leads(op, cell.mode, cell.dtype),
                 ),
-                Trial(op, function, kernel.binding.passed, device, frozenset(kernel.profile), aspects, modes),
+                Trial(op, function, kernel.binding.passed, device, frozenset(cell.profile), aspects, modes),
                 said,
             )
     finally:

@@ -38,7 +38,7 @@ backend = Backend(
     nightly_modes=["eager", "compiled"],
     gated=gated,
     # XLA's CPU code always runs with subnormals flushed.
-    profile="flush_subnormals",
+    profile={"cpu": "flush_subnormals"},
     budget=budget,
     packages=["jax", "jaxlib"],
     known=Path(__file__).parents[1] / "known" / "jax.toml",

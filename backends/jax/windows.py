@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from opconform.backends.jax.base import adapter, jax, jnp, lax
-from opconform.backends.standard.windows import _overhangs, _pads, _spans
+from opconform.backends.standard.windows import _overhangs, pads_of, spans_of
 
 
 def with_bias(y: Any, bias: Any) -> Any:
@@ -33,7 +33,7 @@ def conv_transpose2d(
     pads = [
         (span - 1 - before, span - 1 - after + extra)
         for span, (before, after), extra in zip(
-            _spans(weight.shape[2:], dilation), cuts, output_padding, strict=True
+            spans_of(weight.shape[2:], dilation), cuts, output_padding, strict=True
         )
     ]
     layout = ("NCHW", "OIHW", "NCHW")
@@ -44,7 +44,7 @@ def conv_transpose2d(
 
 def pool_padding(x: Any, spans: Any, stride: Any, padding: Any, ceil_mode: bool) -> tuple[Any, Any]:
     """The padding alone, and with what `ceil_mode` lets overhang."""
-    pads = _pads(x.shape[2:], spans, stride, padding)
+    pads = pads_of(x.shape[2:], spans, stride, padding)
     overhangs = _overhangs(x.shape[2:], spans, stride, pads, ceil_mode)
     return pads, [(before, after + more) for (before, after), (_, more) in zip(pads, overhangs, strict=True)]
 
@@ -63,7 +63,7 @@ def reduced(x: Any, start: Any, step: Any, kernel: Any, stride: Any, pads: Any, 
 
 @adapter.native("max_pool1d", "max_pool2d", "max_pool3d")
 def max_pool(x: Any, *, kernel_size: Any, stride: Any, padding: Any, dilation: Any, ceil_mode: bool) -> Any:
-    _, pads = pool_padding(x, _spans(kernel_size, dilation), stride, padding, ceil_mode)
+    _, pads = pool_padding(x, spans_of(kernel_size, dilation), stride, padding, ceil_mode)
     lowest = jnp.iinfo(x.dtype).min if jnp.issubdtype(x.dtype, jnp.integer) else -math.inf
     return reduced(x, lowest, lax.max, kernel_size, stride, pads, dilation)
 

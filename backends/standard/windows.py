@@ -27,11 +27,11 @@ def _padded(xp: Any, x: Any, pads: Any, value: Any = 0) -> Any:
     return x
 
 
-def _spans(kernel: Any, dilation: Any) -> list[int]:
+def spans_of(kernel: Any, dilation: Any) -> list[int]:
     return [(k - 1) * d + 1 for k, d in zip(kernel, dilation, strict=True)]
 
 
-def _pads(sizes: Any, spans: Any, stride: Any, padding: Any) -> Any:
+def pads_of(sizes: Any, spans: Any, stride: Any, padding: Any) -> Any:
     if padding == "valid":
         return [(0, 0)] * len(sizes)
     if padding != "same":
@@ -53,7 +53,7 @@ def _overhangs(sizes: Any, spans: Any, stride: Any, pads: Any, ceil_mode: bool) 
 
 def _taps(x: Any, kernel: Any, stride: Any, dilation: Any) -> Any:
     """For each tap, what it reads of a padded image."""
-    rooms = [n - w + 1 for n, w in zip(x.shape[2:], _spans(kernel, dilation), strict=True)]
+    rooms = [n - w + 1 for n, w in zip(x.shape[2:], spans_of(kernel, dilation), strict=True)]
     parts = [
         [slice(i * d, i * d + room, s) for i in range(k)]
         for k, s, d, room in zip(kernel, stride, dilation, rooms, strict=True)
@@ -66,7 +66,7 @@ def convolution(
 ) -> Any:
     """One matrix product over the stacked taps, so that each sum is rounded once."""
     filters, channels, *kernel = weight.shape
-    pads = _pads(x.shape[2:], _spans(kernel, dilation), stride, padding)
+    pads = pads_of(x.shape[2:], spans_of(kernel, dilation), stride, padding)
     taps = xp.stack(list(_taps(_padded(xp, x, pads), kernel, stride, dilation)), axis=2)
     batch, sizes, terms = x.shape[0], taps.shape[3:], channels * math.prod(kernel)
     columns = xp.reshape(taps, (batch, groups, terms, math.prod(sizes)))
@@ -97,11 +97,11 @@ def conv_transpose2d(
     for axis, step in enumerate(stride, 2):
         shape = (*x.shape[:axis], x.shape[axis] * step, *x.shape[axis + 1 :])
         x = xp.reshape(xp.stack([x, *[xp.zeros_like(x)] * (step - 1)], axis=axis + 1), shape)
-    spans = _spans(kernel, dilation)
+    spans = spans_of(kernel, dilation)
     pads = [
         (w - 1 - before, w - step - after + more)
         for w, step, (before, after), more in zip(
-            spans, stride, _pads(x.shape[2:], spans, stride, padding), output_padding, strict=True
+            spans, stride, pads_of(x.shape[2:], spans, stride, padding), output_padding, strict=True
         )
     ]
     flipped = xp.reshape(xp.flip(weight, axis=(2, 3)), (groups, channels // groups, filters, *kernel))
@@ -116,8 +116,8 @@ def conv_transpose2d(
 def max_pool(
     xp: Any, x: Any, *, kernel_size: Any, stride: Any, padding: Any, dilation: Any, ceil_mode: bool
 ) -> Any:
-    spans = _spans(kernel_size, dilation)
-    pads = _pads(x.shape[2:], spans, stride, padding)
+    spans = spans_of(kernel_size, dilation)
+    pads = pads_of(x.shape[2:], spans, stride, padding)
     lowest = xp.iinfo(x.dtype).min if xp.isdtype(x.dtype, "integral") else -math.inf
     overhangs = _overhangs(x.shape[2:], spans, stride, pads, ceil_mode)
     x = _padded(xp, _padded(xp, x, pads, lowest), overhangs, lowest)
@@ -127,7 +127,7 @@ def max_pool(
 def avg_pool(
     xp: Any, x: Any, *, kernel_size: Any, stride: Any, padding: Any, ceil_mode: bool, count_include_pad: bool
 ) -> Any:
-    pads = _pads(x.shape[2:], kernel_size, stride, padding)
+    pads = pads_of(x.shape[2:], kernel_size, stride, padding)
     overhangs = _overhangs(x.shape[2:], kernel_size, stride, pads, ceil_mode)
     ranges = []
     for n, w, s, (before, after), (_, more) in zip(

@@ -22,14 +22,15 @@ adapter.limit("pad", attrs={"mode": ["constant", "reflect", "edge", "wrap"]})
 # One graph holds neither a quantized tensor nor, in general, a shape that depends on values.
 adapter.limit("nonzero quantize_linear unique_counts unique_inverse unique_values", modes="eager")
 
-adapter.profile("approx_div_sqrt", ["float32", "float64"], "sqrt")
-adapter.profile("absolute_tails", HALVES, "erf")
+adapter.profile("approx_div_sqrt", ["float32", "float64"], "sqrt", only="cpu")
+adapter.profile("absolute_tails", HALVES, "erf", only="cpu")
 # The bfloat16 dot product instruction flushes subnormals.
 adapter.profile(
     "flush_subnormals",
     "bfloat16",
     """conv1d conv1d.grad conv2d conv2d.grad conv3d conv3d.grad conv_transpose2d conv_transpose2d.grad dense
     dense.grad einsum einsum.grad matmul matmul.grad tensordot vecdot""",
+    only="cpu",
 )
 # Three real convolutions stand in for four, by Gauss's transform of the complex product.
 adapter.profile("transform_conv", COMPLEX, "conv1d conv2d conv3d conv_transpose2d")

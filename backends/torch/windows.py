@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from opconform.backends.framework import needs
-from opconform.backends.standard.windows import _pads, _spans
+from opconform.backends.standard.windows import pads_of, spans_of
 from opconform.backends.torch.base import F, adapter
 
 
@@ -13,7 +13,7 @@ def convolution(
 ) -> Any:
     if not (isinstance(padding, str) and max(stride) == 1):
         # PyTorch pads both ends alike, and knows "same" only without a stride.
-        pads = _pads(x.shape[2:], _spans(weight.shape[2:], dilation), stride, padding)
+        pads = pads_of(x.shape[2:], spans_of(weight.shape[2:], dilation), stride, padding)
         padding = [min(pair) for pair in pads]
         if any(before != after for before, after in pads):
             x = F.pad(x, [n - min(pair) for pair in reversed(pads) for n in pair])
@@ -40,7 +40,7 @@ def conv_transpose2d(
 
 
 def pool_padding(x: Any, kernel_size: Any, stride: Any, dilation: Any, padding: Any) -> list[int]:
-    pads = _pads(x.shape[2:], _spans(kernel_size, dilation), stride, padding)
+    pads = pads_of(x.shape[2:], spans_of(kernel_size, dilation), stride, padding)
     needs(
         all(before == after <= k // 2 for (before, after), k in zip(pads, kernel_size, strict=True)),
         "pools pad both ends alike, by at most half the kernel",

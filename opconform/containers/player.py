@@ -42,7 +42,7 @@ class Player:
     def __init__(self, cell: Cell, adapter: Containers) -> None:
         assert cell.kernel is not None
         self.adapter, self.device = adapter, cell.backend.device(cell.platform)
-        self.compiled, self.profile = cell.mode == "compiled", frozenset(cell.kernel.profile)
+        self.compiled, self.profile = cell.mode == "compiled", frozenset(cell.profile)
         self.model, self.modes = Model(adapter.attributes), KernelModes()
         self.x = layers.values("x", layers.INPUT_SHAPE)
         self.made: dict[Value, Any] = {}

@@ -38,7 +38,7 @@ def test_float16_is_not_cast_to_a_wider_float(name):
 
 @pytest.mark.parametrize("name", ["conv1d", "conv2d", "max_pool2d", "dense", "pad", "pad.grad"])
 def test_the_core_operators_take_float16_without_a_profile(name):
-    assert backend.kernels[name, "eager", "float16"].profile == ()
+    assert backend.kernels[name, "eager", "float16"].profiles["cpu"] == ()
 
 
 def test_softmax_sums_more_terms_than_float16_can_count():

@@ -82,7 +82,9 @@ def test_it_covers_the_operators_that_numpy_does():
 
 def test_only_single_precision_arithmetic_may_flush():
     flushing = {
-        (op, dtype) for (op, _, dtype), k in cupy.backend.kernels.items() if "flush_subnormals" in k.profile
+        (op, dtype)
+        for (op, _, dtype), k in cupy.backend.kernels.items()
+        if "flush_subnormals" in k.profiles["gpu"]
     }
     assert {dtype for _, dtype in flushing} == {"float32", "complex64"}
     assert ("relu", "float32") in flushing

@@ -71,6 +71,7 @@ def test_a_kernel_that_exits_or_declines_everything_does_not_pass():
         ("relu", {"without": ["nans"]}, "Did you mean 'nan'"),
         ("relu", {"without": opconform.names.DEFAULT_ASPECTS}, "nothing was tested"),
         ("relu", {"profile": "tf23"}, "Did you mean 'tf32'"),
+        ("relu", {"profile": {"cuda": "tf32"}}, "Choose from cpu, gpu, ascend"),
         ("relu", {"on": "troch"}, "Did you mean 'torch'"),
         ("relu", {"max_length": 0}, "from 1 up"),
         ("relu", {"level": 3}, "0, 1 or 2"),
@@ -144,6 +145,14 @@ def test_the_seed_alone_decides_the_cases():
         return subprocess.check_output([sys.executable, "-c", DIGEST, seed, history], env=env)
 
     assert digest("0", "fresh", "1") == digest("0", "busy", "2") != digest("1", "fresh", "1")
+
+
+def test_a_profile_for_other_hardware_loosens_nothing():
+    def exp(x):
+        return np.exp2(x * np.float32(np.log2(np.e)))
+
+    assert check("exp", exp, profile={"CPU": "fast_exp"})[0].profile == ["fast_exp"]
+    assert "precision" in failed("exp", exp, profile={"gpu": "fast_exp"})[0]
 
 
 def test_a_profile_loosens_precision_but_never_range():

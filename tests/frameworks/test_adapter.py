@@ -14,10 +14,12 @@ def test_declarations_reach_kernels_and_their_gradients():
     adapter.lacks("float64", "top_k")
     adapter.limit("top_k", "float16", ranks=2)
     adapter.profile("stepwise_half", "float16", "top_k.grad")
+    adapter.profile("tf32", "float32", "top_k.grad", only="gpu")
     adapter.install(backend, np, None)
     half, single = (backend.kernels["top_k.grad", "eager", dtype] for dtype in ("float16", "float32"))
-    assert (half.profile, half.narrowing.ranks) == (("stepwise_half",), (2,))
-    assert (single.profile, single.narrowing.ranks, single.native) == ((), None, False)
+    assert (half.profiles["cpu"], half.narrowing.ranks) == (("stepwise_half",), (2,))
+    assert (single.profiles["cpu"], single.narrowing.ranks, single.native) == ((), None, False)
+    assert (half.profiles["gpu"], single.profiles["gpu"]) == (("stepwise_half",), ("tf32",))
     assert single.binding.passed == ("k",)
     assert ("top_k.grad", "eager", "float64") not in backend.kernels
 
