@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from opconform.backends.jax.base import adapter, jax, jnp, lax
-from opconform.backends.standard.windows import _overhangs, pads_of, spans_of
+from opconform.backends.standard.windows import overhangs_of, pads_of, spans_of
 
 
 def with_bias(y: Any, bias: Any) -> Any:
@@ -45,7 +45,7 @@ def conv_transpose2d(
 def pool_padding(x: Any, spans: Any, stride: Any, padding: Any, ceil_mode: bool) -> tuple[Any, Any]:
     """The padding alone, and with what `ceil_mode` lets overhang."""
     pads = pads_of(x.shape[2:], spans, stride, padding)
-    overhangs = _overhangs(x.shape[2:], spans, stride, pads, ceil_mode)
+    overhangs = overhangs_of(x.shape[2:], spans, stride, pads, ceil_mode)
     return pads, [(before, after + more) for (before, after), (_, more) in zip(pads, overhangs, strict=True)]
 
 

@@ -42,7 +42,7 @@ def pads_of(sizes: Any, spans: Any, stride: Any, padding: Any) -> Any:
     return [(total // 2, (total + 1) // 2) for total in totals]
 
 
-def _overhangs(sizes: Any, spans: Any, stride: Any, pads: Any, ceil_mode: bool) -> list[tuple[int, int]]:
+def overhangs_of(sizes: Any, spans: Any, stride: Any, pads: Any, ceil_mode: bool) -> list[tuple[int, int]]:
     """The further padding that `ceil_mode`'s last window needs."""
     found = []
     for n, w, s, (before, after) in zip(sizes, spans, stride, pads, strict=True):
@@ -119,7 +119,7 @@ def max_pool(
     spans = spans_of(kernel_size, dilation)
     pads = pads_of(x.shape[2:], spans, stride, padding)
     lowest = xp.iinfo(x.dtype).min if xp.isdtype(x.dtype, "integral") else -math.inf
-    overhangs = _overhangs(x.shape[2:], spans, stride, pads, ceil_mode)
+    overhangs = overhangs_of(x.shape[2:], spans, stride, pads, ceil_mode)
     x = _padded(xp, _padded(xp, x, pads, lowest), overhangs, lowest)
     return xp.max(xp.stack(list(_taps(x, kernel_size, stride, dilation))), axis=0)
 
@@ -128,7 +128,7 @@ def avg_pool(
     xp: Any, x: Any, *, kernel_size: Any, stride: Any, padding: Any, ceil_mode: bool, count_include_pad: bool
 ) -> Any:
     pads = pads_of(x.shape[2:], kernel_size, stride, padding)
-    overhangs = _overhangs(x.shape[2:], kernel_size, stride, pads, ceil_mode)
+    overhangs = overhangs_of(x.shape[2:], kernel_size, stride, pads, ceil_mode)
     ranges = []
     for n, w, s, (before, after), (_, more) in zip(
         x.shape[2:], kernel_size, stride, pads, overhangs, strict=True
