@@ -190,5 +190,5 @@ def script(rig: Rig, case: Case, mismatch: Mismatch, message: str) -> str:
     paths = ["import sys", *(f"sys.path.append({folder!r})" for folder in excerpt.folders)]
     comment = "\n".join(f"# {line}" for line in printable(f"{rig.cell.id}\n{message}").splitlines())
     imports = "\n".join([*(paths if excerpt.folders else []), *excerpt.imports])
-    top = "\n\n".join([HEADER, comment, imports, transfers.transfer(rig.trial.device)])
+    top = "\n\n".join([HEADER, comment, imports, transfers.transfer(rig.trial.device, not case.tensors)])
     return "\n\n\n".join([top, *excerpt.blocks, kernel, *body]) + "\n"

@@ -35,7 +35,8 @@ _JAX = """\
 import jax
 
 jax.config.update("jax_enable_x64", True)
-put, get = (lambda values: jax.device_put(values, jax.devices({place!r})[0])), np.asarray"""
+jax.config.update("jax_default_device", jax.devices({place!r})[0])
+put, get = jax.device_put, np.asarray"""
 
 _MINDSPORE = """\
 import contextlib
@@ -61,6 +62,12 @@ def get(tensor):
     return tensor.asnumpy()"""
 
 _TRANSFERS = {"cupy": _CUPY, "array-api": _NAMESPACE, "torch": _TORCH, "jax": _JAX, "mindspore": _MINDSPORE}
+# What a device's `settings` do on a GPU.
+_DEFAULT_DEVICE = {"torch:cuda": 'xp.set_default_device("cuda")'}
+_NO_TF32 = {
+    "torch:cuda": "xp.backends.cudnn.allow_tf32 = False",
+    "jax:cuda": 'jax.config.update("jax_default_matmul_precision", "highest")',
+}
 # What turns a function of tensors into its compiled form.
 _COMPILERS = {
     "torch": "xp.compile({}, fullgraph=True, dynamic=False)",
@@ -69,12 +76,17 @@ _COMPILERS = {
 }
 
 
-def transfer(device: Device) -> str:
+def transfer(device: Device, creates: bool) -> str:
     """Source that defines `put`, `get` and, where arrays are views, their namespace `xp`."""
     framework, _, variant = device.name.partition(":")
     place = "cpu" if device.hardware == "cpu" else "cuda"
     target = {"cpu": "CPU", "gpu": "GPU", "ascend": "Ascend"}[device.hardware]
-    return _TRANSFERS.get(framework, _NUMPY).format(module=variant, place=place, target=target)
+    blocks = [
+        _TRANSFERS.get(framework, _NUMPY).format(module=variant, place=place, target=target),
+        _DEFAULT_DEVICE.get(device.name) if creates else None,
+        None if getattr(device, "tf32", True) else _NO_TF32.get(device.name),
+    ]
+    return "\n\n\n".join(filter(None, blocks))
 
 
 def allocated(device: Device, values: str) -> str:

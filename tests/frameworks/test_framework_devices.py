@@ -11,6 +11,7 @@ from opconform import devices, dtypes
 from opconform.devices.base import NotAnArrayError
 from opconform.errors import UnavailableError
 from opconform.inputs import layouts
+from opconform.reproducer import transfers
 
 NEGATE = opconform.Op(lambda x: -x, name="negate", inputs="m n", accuracy=opconform.bitwise())
 
@@ -49,6 +50,26 @@ def test_every_bit_survives_the_transfer(device, dtype, shape):
     back = device.get(array)
     assert str(array.dtype).removeprefix("torch.") == dtype
     assert (back.dtype, back.shape, back.tobytes()) == (values.dtype, shape, values.tobytes())
+
+
+def test_a_script_has_the_settings_that_its_cell_had(device):
+    """It makes arrays on the device, and without TF32 it keeps every bit of a product."""
+    device = type(device)("cuda" if device.hardware == "gpu" else "", tf32=False)
+    body = {
+        "torch": f"""
+assert xp.ones(1).device.type == {device.kind!r}
+y = xp.nn.functional.conv2d(put(x), put(x[:, :, :1, :1]))""",
+        "jax": """
+assert jax.numpy.ones(1).devices() == put(x).devices()
+y = jax.lax.conv(put(x), put(x[:, :, :1, :1]), (1, 1), "VALID")""",
+    }[device.package]
+    script = f"""
+import numpy as np
+{transfers.transfer(device, True)}
+x = np.full((64, 64, 8, 8), 1 + 2**-12, np.float32)
+{body}
+assert (get(y) > 64.02).all()"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_a_host_array_is_not_a_result(device):
