@@ -34,10 +34,12 @@ adapter.profile(
 )
 # Three real convolutions stand in for four, by Gauss's transform of the complex product.
 adapter.profile("transform_conv", COMPLEX, "conv1d conv2d conv3d conv_transpose2d")
+# Where the processor gives oneDNN no kernel for a half type, the fallback adds its windows in that type.
 adapter.profile(
     "half_accumulator",
-    "float16",
+    HALVES,
     "conv1d.grad conv2d.grad conv3d.grad conv_transpose2d conv_transpose2d.grad",
+    only="cpu",
 )
 adapter.profile(
     "half_accumulator",
