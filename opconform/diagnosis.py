@@ -71,6 +71,8 @@ def _option(op: Op, name: str, option: Any, settings: dict[str, Any]) -> str:
         return f"only when {name} is given"
     if name in settings:
         return f"when {name}={settings[name]!r}"
+    if isinstance(option, bool):
+        return f"{'with' if option else 'without'} {name}"
     return f"with {name}: {option}" if isinstance(option, str) else f"when the {name} is {option}"
 
 
