@@ -68,7 +68,8 @@ def passing_profile(rig: Rig, failures: list[Failing]) -> str | None:
         return not any(trial.run(case).findings for case in cases)
 
     cases = [failing.case for failing in failures]
-    if not passes(others, cases):
+    # A failure that comes and goes, as from memory that is never written, would seem cured by any profile.
+    if not passes(others, cases) or any(passes((), [case]) for case in cases):
         return None
     candidates = (added for count in (1, 2) for added in combinations(others, count) if passes(added, cases))
     for _, added in zip(range(3), candidates, strict=False):

@@ -187,3 +187,12 @@ def test_an_optional_tensor_can_be_ruled_out():
 
     (result,) = opconform.check("dense", dense, attrs={"bias": False}, max_length=8)
     assert result.status == "pass"
+
+
+def test_no_profile_is_named_for_a_failure_that_comes_and_goes():
+    calls = iter(range(10**9))
+
+    def flaky(x):
+        return np.exp(x) + (next(calls) == 3)
+
+    assert "profile=" not in failed("exp", flaky)[1]
