@@ -30,9 +30,6 @@ def with_weights(build: Function, finish: Callable[[Function], Function]) -> Fun
         key = repr((weight.shape, weight.dtype, bias is None, attrs))
         if key not in made:
             layer = build(weight.shape, {"has_bias": bias is not None, "dtype": weight.dtype}, **attrs)
-            # A gradient that raised leaves recording on, and then a copy into a trainable weight is refused.
-            for parameter in layer.get_parameters():
-                parameter.requires_grad = False
             made[key] = layer, runner(layer)
         layer, forward = made[key]
         # A graph that is compiled already does not see `set_data`. Conv1d stores a 4-D weight.

@@ -162,6 +162,13 @@ class MindSporeDevice(Device):
     def compile(self, kernel: Callable[..., Any]) -> Callable[..., Any]:
         return graph(kernel)
 
+    def is_lost(self) -> bool:
+        """A gradient that raises leaves recording on, and then slices are copies and weights are locked."""
+        from mindspore.graph.api import _pynative_executor
+
+        _pynative_executor.clear_res()
+        return super().is_lost()
+
 
 def create(variant: str) -> MindSporeDevice:
     return MindSporeDevice(variant)

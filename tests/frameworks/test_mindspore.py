@@ -121,7 +121,7 @@ def test_real_faults_are_found_at_level_0(op, dtype, aspects):
 
 @needs_mindspore
 @pytest.mark.parametrize("mode", ["eager", "compiled"])
-def test_a_layer_takes_new_weights_even_after_a_gradient_has_raised(mode):
+def test_a_gradient_that_raises_spoils_neither_layers_nor_views(mode):
     def full(value, *shape):
         return DEVICE.put(np.full(shape, value, np.float32))
 
@@ -129,6 +129,9 @@ def test_a_layer_takes_new_weights_even_after_a_gradient_has_raised(mode):
         backend.kernels["matmul.grad", "eager", "float32"].function(
             full(1, 1, 1), full(1, 1, 2), full(1, 3, 1), transpose_a=False, transpose_b=False
         )
+    assert not DEVICE.is_lost()
+    view = layouts.view_of("sliced", (5, 5))
+    assert DEVICE.view(full(1, view.stop), view).stride() == [10, 2]
     dense = backend.kernels["dense", mode, "float32"].function
     results = [dense(full(1, 1, 1), full(value, 1, 1), bias=full(value, 1)) for value in (2, 3)]
     assert [DEVICE.get(result).item() for result in results] == [4, 6]
