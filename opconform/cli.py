@@ -80,6 +80,7 @@ def _report(arguments: argparse.Namespace) -> int:
         results, saved = merge.merge(arguments.results)
         out = settings.writable(chosen.out)
         status, said = verdict.decide(results, merge.asked(results.run), strict=chosen.strict)
+        results.run.problems = said
         files.write(results, out, saved)
         run.conclude(results, out, said)
     finally:

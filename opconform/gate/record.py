@@ -74,6 +74,7 @@ class Record:
         run.command, run.seconds = command, round(time.monotonic() - self._began, 3)
         results = Results(run=run, results=sorted(rows + plan.settled, key=lambda row: row.id))
         status, said = verdict.decide(results, plan.asked, strict=plan.strict)
+        run.problems = list(said)
         # An empty report is written too, or the last run's would pass for this one's.
         files.write(results, Path(plan.out), self._files)
         return results, status, said

@@ -121,6 +121,7 @@ def sweep(given: Mapping[str, Any], argv: Sequence[str]) -> int:
         about.notes.append(f"The sweep of {cell.id} has gaps ({cause}). Leave them out with --without.")
     results = Results(run=about, results=[row])
     status, said = verdict.decide(results, {}, strict=False)
+    about.problems = said
     files.write(results, out, outcome.files)
     if row.worst_at:
         share = f", which is {row.worst:g} of the bound" if (row.worst or 0) < LARGEST_SHARE else ""

@@ -52,7 +52,7 @@ def _why(rows: Sequence[CellResult]) -> str:
 
 
 def decide(results: Results, asked: Mapping[str, Sequence[str]], *, strict: bool) -> tuple[int, list[str]]:
-    """The exit status, and what has to be said beside the failures to explain it. The run keeps that."""
+    """The exit status, and what has to be said beside the failures to explain it."""
     missing = gaps(results.results, asked)
     if not results.run.complete:
         missing = ["The results are incomplete, so they cannot show that anything conforms."]
@@ -60,7 +60,6 @@ def decide(results: Results, asked: Mapping[str, Sequence[str]], *, strict: bool
     said = (
         [f"Known failures no longer fail in {stale} of the cells, which --strict forbids."] if stale else []
     )
-    results.run.problems = said + missing
     if stale or any(row.status == "fail" for row in results.results):
         return FAILS, said + missing
     return NOT_RUN if missing else CONFORMS, missing

@@ -67,7 +67,7 @@ def _options_at_length(e: "Enumerator") -> Iterator[Recipe]:
             )
     if not e.effort.thorough:
         few = [one for one in options[1:] if all(e.shapes.survey[name][0].most in (1, 2) for name in one)]
-        yield from _decisive(e, [e.shapes.sized(option, BLOCKS, 1) for option in few])
+        yield from _large(e, [e.shapes.sized(option, BLOCKS, 1) for option in few])
     else:
         # An option may make the result large, and a large one may come from a pool of buffers.
         long = [e.shapes.anchor(LONG, option) for option in options]
@@ -99,7 +99,7 @@ def _broadcasts(e: "Enumerator") -> Iterator[Recipe]:
                 )
 
 
-def _decisive(e: "Enumerator", settings: Iterable[Choices | None]) -> Iterator[Recipe]:
+def _large(e: "Enumerator", settings: Iterable[Choices | None]) -> Iterator[Recipe]:
     """Large cases, with values under which a lost term shows."""
     signs = e.named("values", ["random signs"]) if e.effort.accumulates else []
     for sketch in e.sketches("large", settings):
@@ -119,12 +119,11 @@ def _pairs_of_sizes(e: "Enumerator") -> Iterator[Recipe]:
     many, thorough = len(names) > 3, e.effort.thorough
     if e.shapes.usual is None or not (thorough or (e.effort.accumulates and not many)):
         return
-    picks = e.shapes.usual.trace.items() if many else ()
-    switched = {name: 1 - value for name, (choice, value) in picks if len(choice.options or ()) == 2}
+    switched = {c.name: 1 - value for c, value in e.shapes.picks() if many and len(c.options or ()) == 2}
     small = e.shapes.usual.choices | dict.fromkeys(names, 1 if many else 3) | switched
     lengths = TILES if thorough else SMALL_TILES
     pairs = itertools.combinations(names, 2) if many or not thorough else itertools.permutations(names, 2)
-    yield from _decisive(e, [small | dict(zip(pair, lengths, strict=True)) for pair in pairs])
+    yield from _large(e, [small | dict(zip(pair, lengths, strict=True)) for pair in pairs])
 
 
 def _sizes_at_each_rank(e: "Enumerator") -> Iterator[Recipe]:
@@ -134,15 +133,14 @@ def _sizes_at_each_rank(e: "Enumerator") -> Iterator[Recipe]:
     for rank in (option for option in e.shapes.options() if list(option) == ["rank"]):
         for choice, context in e.shapes.sizes():
             if not choice.long:
-                yield from _decisive(e, e.shapes.ladder(choice, context | rank, [PAST_A_BYTE]))
+                yield from _large(e, e.shapes.ladder(choice, context | rank, [PAST_A_BYTE]))
     for choice, context in e.shapes.sizes():
         yield from _laid_out(e, e.shapes.ladder(choice, context, [37]) if context else [], "reversed")
 
 
 def _switches(e: "Enumerator") -> Iterator[Recipe]:
     """Kernels are instantiated for each combination of flags and optional tensors."""
-    picks = e.shapes.usual.trace.items() if e.shapes.usual else ()
-    flags = [name for name, (choice, _) in picks if choice.is_flag and choice.most][:4]
+    flags = [choice.name for choice, _ in e.shapes.picks() if choice.is_flag and choice.most][:4]
     ways = itertools.product((0, 1), repeat=len(flags)) if len(flags) > 1 else ()
     settings = [e.shapes.anchor(SHORT, dict(zip(flags, way, strict=True))) for way in ways]
     for aspect, name in (
@@ -157,10 +155,8 @@ def _switches(e: "Enumerator") -> Iterator[Recipe]:
 
 def _many_options(e: "Enumerator") -> Iterator[Recipe]:
     """Every combination of the options, or triples of them where there are too many."""
-    picks = [choice for choice, _ in e.shapes.usual.trace.values()] if e.shapes.usual else []
-    ranges = {
-        c.name: range(len(c.options)) for c in picks if c.options and not c.broadcasts and c.name != "rank"
-    }
+    picks = [choice for choice, _ in e.shapes.picks() if not choice.broadcasts and choice.name != "rank"]
+    ranges = {choice.name: range(len(choice.options or ())) for choice in picks}
     if len(ranges) < 2:
         return
     settings: Iterable[Choices | None]
@@ -197,7 +193,7 @@ def _empty_broadcasts(e: "Enumerator") -> Iterator[Recipe]:
 def _lone_sizes(e: "Enumerator") -> Iterator[Recipe]:
     """Each size while all others are 1, where kernels collapse their axes and each element decides."""
     sizes = [] if e.elementwise else e.shapes.sizes()
-    yield from _decisive(e, [e.shapes.sized(at, PAST_A_BYTE, 1, name=size.name) for size, at in sizes])
+    yield from _large(e, [e.shapes.sized(at, PAST_A_BYTE, 1, name=size.name) for size, at in sizes])
 
 
 def _least_transposed(e: "Enumerator") -> Iterator[Recipe]:

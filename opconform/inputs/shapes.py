@@ -57,6 +57,10 @@ class Shapes:
     def usual(self) -> Sketch | None:
         return self._complete({})
 
+    def picks(self) -> list[tuple[Choice, int]]:
+        """The choices among options that the usual call makes, each with the one that it takes."""
+        return [pick for pick in self.usual.trace.values() if pick[0].options] if self.usual else []
+
     @cached_property
     def survey(self) -> dict[str, tuple[Choice, Choices]]:
         """Every choice, with the options that have to be forced for the family to ask for it."""
