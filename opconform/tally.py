@@ -35,7 +35,8 @@ class Tally:
         if not result.counts:
             return
         self.cases += 1
-        self.elements += sum(tensor.size for tensor in case.tensors)
+        for tensor in case.tensors:
+            self.elements += tensor.size
         self.judged += result.judged
         self.aspects.add(case.aspect)
         self.measure(case, result)
@@ -45,7 +46,7 @@ class Tally:
         if not shares.size:
             return
         at = shares.argmax()
-        if not np.isfinite(shares[at]):
+        if not shares[at] < np.inf:
             # NaN or an infinity in place of a number is as wrong as can be.
             wrong = np.isin(inexact, result.comparison.wrong)
             shares = np.where(np.isfinite(shares), shares, np.where(wrong, np.inf, 0))
@@ -54,7 +55,7 @@ class Tally:
             self.worst = float(min(shares[at], LARGEST_SHARE))
             if self.plots:
                 x = case.tensors[0].ravel()[inexact[at]]
-                units = np.inf if shares[at] == np.inf else float(result.comparison.units[at])
+                units = np.inf if shares[at] == np.inf else result.comparison.units(at)
                 self.worst_at = f"{units:.3g} ULP at {x}"
         if self.plots:
             if self._curve is None:

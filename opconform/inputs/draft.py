@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from math import prod
 from typing import Any, NamedTuple
 
@@ -28,7 +29,7 @@ class Tensor(NamedTuple):
     make: Callable[[np.random.Generator], Array] | None = None
 
 
-@dataclass(slots=True)
+@dataclass
 class Draft:
     form: Form
     tensors: list[Tensor]
@@ -47,9 +48,14 @@ class Draft:
     # The output's shape. Without it, a gradient's family has to run the forward to find that.
     result: Shape | None = None
 
-    @property
+    # Many cases ask these of one draft, and only once its family has finished it.
+    @cached_property
     def elements(self) -> int:
         return sum(prod(tensor.shape) for tensor in self.tensors)
+
+    @cached_property
+    def shapes_values(self) -> bool:
+        return any(tensor.adjust or tensor.domain for tensor in self.tensors)
 
     def set(self, **fields: Any) -> "Draft":
         for name, value in fields.items():

@@ -95,11 +95,19 @@ def spike(place: str, sign: int, height: int = 8) -> Paint:
     return paint
 
 
+def _cycled(values: Array, start: int, count: int) -> Array:
+    """A fresh array of `count` values, from place `start` on and round again."""
+    start %= len(values)
+    laps = (start + count) // len(values) + 1
+    run = values if laps == 1 else values[None].repeat(laps, 0).ravel()
+    return run[start : start + count].copy()
+
+
 def _by_row(length: int, count: int, first: int = 0) -> Array:
     """A place in each of `count` rows: where halves, unrolled loops and vector bodies begin and end."""
     body = (length - 1) // 8 * 8
     places = [length // 2, length - 2, 1, 0, length - 1, body, body - 1, (length - 1) // 2 - 1, length // 4]
-    return np.resize(np.roll(places, -first), count) % length
+    return _cycled(np.array(places) % length, first, count)
 
 
 def _marked(c: Canvas, values: Array, mark: Any, spare: int = 0, first: int = 0) -> Array:
@@ -128,7 +136,7 @@ def lone(value: float, background: Paint, place: str) -> Paint:
 def limits(c: Canvas) -> Array:
     """The lowest and the highest value in turn, however short the tensor."""
     pair = np.array([c.limit(-1), c.limit(1)], c.dtype)
-    return c.folded(np.resize(np.roll(pair, c.operand), c.tensor.shape))
+    return c.folded(_cycled(pair, c.operand, math.prod(c.tensor.shape)).reshape(c.tensor.shape))
 
 
 def wandering(value: float) -> Paint:
@@ -231,8 +239,7 @@ def combinations(aspect: str) -> Paint:
 
     def paint(c: Canvas) -> Array:
         row = specials.table(aspect, c.dtype, c.operands)[c.operand]
-        start, count = c.salt % len(row), math.prod(c.tensor.shape)
-        values = np.tile(row, (start + count) // len(row) + 1)[start : start + count].reshape(c.tensor.shape)
+        values = _cycled(row, c.salt, math.prod(c.tensor.shape)).reshape(c.tensor.shape)
         return c.folded(values) if aspect in ("subnormal", "extremes") else values
 
     return paint

@@ -14,7 +14,7 @@ from opconform.inputs.sketch import Sketch
 EVERY = -1
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Recipe:
     aspect: str
     sketch: Sketch
@@ -53,9 +53,7 @@ class Recipe:
             for i in laid_out:
                 tensors[i] = layouts.repeat(tensors[i], self.layout)
         # Repeated or reshaped values are no longer independent.
-        independent = not (self.layout in layouts.REPEATING or self.pinned) and not any(
-            tensor.adjust or tensor.domain for tensor in draft.tensors
-        )
+        independent = not (self.layout in layouts.REPEATING or self.pinned or draft.shapes_values)
         return Case(
             self.aspect,
             dtype,

@@ -13,6 +13,7 @@ from opconform.errors import UsageError
 from opconform.judge.arithmetic import Arithmetic
 from opconform.judge.expected import Expected, at_indices
 from opconform.judge.rule import Outputs, Reference, Rule, evaluate, nth, outputs, wide_expected, widen
+from opconform.masks import every, some
 
 # Between these magnitudes float64 holds the squares of products, and is far quicker than longdouble.
 MODERATE = 2.0**200
@@ -21,15 +22,14 @@ CHECKED = 64
 
 
 def _finite(x: Array) -> Array:
-    return x if (finite := np.isfinite(x)).all() else np.where(finite, x, 0)
+    return x if every(finite := np.isfinite(x)) else np.where(finite, x, 0)
 
 
 def _size(x: Array) -> Array:
     """In float64 wherever that holds them and the squares of their products."""
     size = abs(_finite(x.astype(np.complex128 if x.dtype.kind == "c" else np.float64, copy=False)))
-    if (
-        dt.real_part(x.dtype).itemsize <= 4
-        or ((size < MODERATE) & ((size > 1 / MODERATE) | (size == 0))).all()
+    if dt.real_part(x.dtype).itemsize <= 4 or every(
+        (size < MODERATE) & ((size > 1 / MODERATE) | (size == 0))
     ):
         return np.asarray(size)
     return np.asarray(abs(_finite(widen(x))))
@@ -37,7 +37,7 @@ def _size(x: Array) -> Array:
 
 def _is_whole(x: Array) -> bool:
     # Most arrays give themselves away at once.
-    return all(bool((np.rint(part) == part).all()) for part in (x.flat[:8], x))
+    return all(every(np.rint(part) == part) for part in (x.flat[:8], x))
 
 
 @lru_cache(maxsize=8)
@@ -107,12 +107,12 @@ class _Terms:
         if "tf32" not in self.arithmetic.profile:
             return False
         doubled = nth(self._over(lambda x: np.full(x.shape, 2.0)), output)
-        return bool((abs(doubled) > 3 * abs(nth(self._ones, output))).any())
+        return some(abs(doubled) > 3 * abs(nth(self._ones, output)))
 
     def check_fit(self, output: int, v: Array) -> None:
         """On another kind of operator this rule would fail right kernels."""
         fraction = self.count is None and self._whole and not _is_whole(v)
-        if fraction or (abs(v) > self.total(output) * (1 + 1e-9)).any():
+        if fraction or some(abs(v) > self.total(output) * (1 + 1e-9)):
             raise UsageError(
                 "The accuracy rule takes the operator for a plain sum of inputs or of their products, but "
                 "its reference scales or subtracts terms. Use composite()."
@@ -135,7 +135,7 @@ class _Terms:
                 e = np.where((n < 2**20) & (2 * n <= 1 / arithmetic.ua), np.fmin(e, 0.25 / n), e)
         elif self._whole:
             e = np.where(total <= 2.0**arithmetic.accumulator.p, 0, e)
-        return e if (finite := np.isfinite(v)).all() else np.where(finite, e, 0)
+        return e if every(finite := np.isfinite(v)) else np.where(finite, e, 0)
 
     def overflows(self, output: int, v: Array, at: Array, y: Array) -> Array:
         """Whether some order of summation overflows to the infinity or NaN in `y`."""
@@ -160,7 +160,7 @@ class _Terms:
         if self.arithmetic.accumulator.p >= 24:
             return None
         total = self.total(output) * (1 if self.count is None else self.n(output))
-        return "extremes" if (total > self.arithmetic.accumulator.max / 2).any() else None
+        return "extremes" if some(total > self.arithmetic.accumulator.max / 2) else None
 
 
 def _rule(description: str, count: Reference | None) -> Rule:

@@ -10,6 +10,7 @@ from opconform.case import Case, Regime
 from opconform.judge.arithmetic import Arithmetic
 from opconform.judge.expected import Expected, at_indices
 from opconform.judge.rule import Outputs, Reference, Rule, outputs, wide_expected, widen
+from opconform.masks import some
 
 
 class Setting(NamedTuple):
@@ -48,8 +49,8 @@ def _apply(bound: Bound, expected: Expected, arithmetic: Arithmetic) -> None:
     v = expected.value
     unjudged = np.asarray((bound.allowance == np.inf) | (bound.peak > arithmetic.max / 4))
     expected.allowance = at_indices(np.where(np.isfinite(v), bound.allowance, 0), v.shape)
-    if unjudged.any():
+    if some(unjudged):
         expected.ignore(unjudged)
     # Half arithmetic that overflows is a failure of range, wherever it shows.
-    if np.any(bound.peak > min(arithmetic.accumulator.max, arithmetic.compute.max) / 2):
+    if some(bound.peak > min(arithmetic.accumulator.max, arithmetic.compute.max) / 2):
         expected.aspect = lambda: "extremes" if arithmetic.profile and arithmetic.io.p < 24 else None

@@ -17,6 +17,7 @@ from opconform.judge.expected import Expected
 from opconform.judge.formula import composite
 from opconform.judge.propagation import rule
 from opconform.judge.rule import Claim, Outputs, Reference, Rule, evaluate, widen
+from opconform.masks import every, some
 from opconform.reference.steps import sum_to
 
 
@@ -34,9 +35,9 @@ def _chain(*operands: Any) -> Err:
     for count in range(1, len(sizes)):
         for early in combinations(range(len(sizes)), count):
             first = reduce(mul, (sizes[i] for i in early), upstream)
-            if (over := (first > arithmetic.max / 4) & (first < np.inf)).any():
+            if some(over := (first > arithmetic.max / 4) & (first < np.inf)):
                 e = np.where(over & np.isfinite(product.v), np.inf, e)
-            if (under := (first < arithmetic.compute.tiny) & (first > 0)).any():
+            if some(under := (first < arithmetic.compute.tiny) & (first > 0)):
                 rest = reduce(mul, (size for i, size in enumerate(sizes) if i not in early))
                 e = e + np.where(under & np.isfinite(product.v), arithmetic.compute.tiny * rest, 0)
     return Err(product.v, e, dy.context)
@@ -79,7 +80,7 @@ def derivative(base: Rule | None = None, *, unless: Callable[..., Any] | None = 
     def expect(reference: Reference, case: Case, arithmetic: Arithmetic) -> Outputs:
         found = within.expect(reference, case, arithmetic)
         values = [*(case.tensors[i] for i in case.data), *(expected.value for expected in found.each)]
-        if not all(np.isfinite(x).all() for x in values):
+        if not all(every(np.isfinite(x)) for x in values):
             for expected, mask in zip(
                 found.each, _unsettled(within, reference, case, arithmetic), strict=True
             ):

@@ -11,8 +11,9 @@ from opconform.case import Case
 from opconform.dtypes import Array
 from opconform.errors import UsageError
 from opconform.judge.arithmetic import Arithmetic
-from opconform.judge.expected import Expected, at_indices
+from opconform.judge.expected import Expected, at_indices, spread
 from opconform.judge.rule import Outputs, Reference, Rule, evaluate, outputs, wide_expected, widen
+from opconform.masks import some
 
 
 def _native(description: str, *, signed_zero: bool) -> Rule:
@@ -39,7 +40,7 @@ def exact() -> Rule:
 def _any_input(case: Case, shape: tuple[int, ...], test: Any) -> Array:
     """Where `test` holds for an input of an elementwise operator."""
     masks = [test(case.tensors[i]) for i in case.data if _broadcasts(case.tensors[i].shape, shape)]
-    return np.broadcast_to(reduce(np.logical_or, masks) if masks else False, shape)
+    return spread(reduce(np.logical_or, masks) if masks else False, shape)
 
 
 def _broadcasts(shape: tuple[int, ...], to: tuple[int, ...]) -> bool:
@@ -48,25 +49,25 @@ def _broadcasts(shape: tuple[int, ...], to: tuple[int, ...]) -> bool:
 
 def _on_modulus(expected: Expected, case: Case, arithmetic: Arithmetic, units: float | Array) -> Expected:
     """A part that cancels has no relative accuracy, so both are held to the modulus."""
-    size = abs(expected.value)
-    e = units * (arithmetic.u * size + arithmetic.io.s)
-    # With a non-finite input, only "finite or not" is judged.
-    special = _any_input(case, size.shape, lambda x: ~np.isfinite(x))
-    expected.allowance = at_indices(
-        np.where(np.isfinite(size), np.where(special, arithmetic.max, e), 0), size.shape
-    )
+    value = expected.value
+
+    def allowance(at: Array) -> Array:
+        size = abs(value.ravel()[at])
+        e = at_indices(units, value.shape)(at) * (arithmetic.u * size + arithmetic.io.s)
+        # With a non-finite input, only "finite or not" is judged.
+        e[_any_input(case, value.shape, lambda x: ~np.isfinite(x)).ravel()[at]] = arithmetic.max
+        e[~np.isfinite(size)] = 0
+        return np.asarray(e)
+
+    expected.allowance = allowance
     if expected.dtype.kind == "c":
         # Near the top of the range a partial product may overflow, though neither part does.
-        expected.admits.append(lambda at, y: (size.ravel()[at] > arithmetic.max / 4) & ~np.isfinite(y))
+        expected.admits.append(lambda at, y: (abs(value.ravel()[at]) > arithmetic.max / 4) & ~np.isfinite(y))
     return expected
 
 
 def _slack(reference: Reference, case: Case, arithmetic: Arithmetic, at: Array, value: Array) -> Any:
-    if (
-        not arithmetic.profile
-        or not case.data
-        or not _broadcasts(case.tensors[case.data[0]].shape, value.shape)
-    ):
+    if not case.data or not _broadcasts(case.tensors[case.data[0]].shape, value.shape):
         return 0.0
     argument = at_indices(case.tensors[case.data[0]], value.shape)(at).astype(np.float64)
     return arithmetic.slack(getattr(reference, "__name__", ""), argument, value.ravel()[at])
@@ -121,14 +122,15 @@ def ulp(count: float, *, complex_units: float = 32) -> Rule:
                 f = arithmetic.compute
                 # In a half type, the function and the end of the formula may each take two roundings.
                 e = 4 * (f.u * abs(v) + f.s) if arithmetic.stepwise else count * arithmetic.doubt * f.ulp(v)
-                e = e + _slack(reference, case, arithmetic, at, value)
+                if arithmetic.profile:
+                    e = e + _slack(reference, case, arithmetic, at, value)
                 fixed = ~np.isfinite(v)
-                if "absolute_tails" not in arithmetic.profile and (unit := (v == 0) | (abs(v) == 1)).any():
+                if "absolute_tails" not in arithmetic.profile and some(unit := (v == 0) | (abs(v) == 1)):
                     # The standard's special cases, such as exp(0) and tanh(inf), are exact.
                     fixed |= (
                         unit & _any_input(case, value.shape, lambda x: (x == 0) | np.isinf(x)).ravel()[at]
                     )
-                return np.where(fixed, 0, e)
+                return np.where(fixed, 0, e) if some(fixed) else np.asarray(e)
 
             expected.allowance = allowance
             if case.aspect == "zeros":

@@ -17,12 +17,12 @@ import numpy as np
 from opconform.dtypes import FLOAT64, Array, DType, Format
 from opconform.errors import UsageError
 from opconform.judge.arithmetic import Arithmetic
+from opconform.masks import every, some
 
 # Filled by `propagation` and `reductions`, by the name of the NumPy function or the step.
 RULES: dict[str, Callable[..., Any]] = {}
 # A float64 this many times another is unchanged by adding that other.
 _ABSORBED = 2.0**55
-_LARGEST = float(np.finfo(np.float64).max)
 
 
 @dataclass(frozen=True)
@@ -44,11 +44,11 @@ def magnitude(v: Array) -> Array:
 
 
 def _constant_error(v: Array, compute: Format) -> Array:
-    if not (np.isfinite(v) & (v != 0)).any():
+    if not some(np.isfinite(v) & (v != 0)):
         return np.zeros(())
     steps = v / compute.ulp(v)
     inexact = np.isfinite(v) & (steps != np.rint(steps))
-    return np.where(inexact, compute.u * magnitude(v) + compute.s, 0) if inexact.any() else np.zeros(())
+    return np.where(inexact, compute.u * magnitude(v) + compute.s, 0) if some(inexact) else np.zeros(())
 
 
 @lru_cache(maxsize=1024)
@@ -116,7 +116,7 @@ class Err(np.lib.mixins.NDArrayOperatorsMixin):
         arithmetic = self.context.arithmetic
         size = magnitude(v) if size is None else size
         limit, tiny, relative = arithmetic.max / 4, arithmetic.compute.tiny, units * arithmetic.u
-        reach = np.asarray(size + e)
+        reach = np.asarray(size + e, FLOAT64)
         least, most = _extremes(reach)
         tame = most <= limit
         ordinary = tame or reach <= limit
@@ -127,9 +127,8 @@ class Err(np.lib.mixins.NDArrayOperatorsMixin):
         if not least * relative > tiny * _ABSORBED:
             reach += tiny * underflows
         if not tame:
-            # Products with a mask are several times as quick as `where`.
-            np.fmin(reach, _LARGEST, out=reach)
-            reach *= ordinary
+            # A product with a mask is several times as quick as `where`, and on the bits it clears NaN too.
+            np.multiply(reach.view(np.int64), ordinary, out=reach.view(np.int64))
             np.putmask(reach, ~_either(ordinary, _certain(v, operands, pole)), np.inf)
         return Err(v, reach, self.context, tame=tame, size=size)
 
@@ -196,13 +195,13 @@ def _either(a: Any, b: Any) -> Any:
 
 
 def _all_of(a: Any, b: Any) -> Any:
-    return a if b.all() else a & b
+    return a if every(b) else a & b
 
 
 def _certain(v: Array, operands: tuple[Err, ...], pole: bool) -> Any:
     """The non-finite results that every honest kernel must give."""
     special = ~np.isfinite(v)
-    if not special.any():
+    if not some(special):
         return np.False_
     wild = [x for x in operands if not x.tame]
     certain: Any = np.False_
@@ -210,7 +209,7 @@ def _certain(v: Array, operands: tuple[Err, ...], pole: bool) -> Any:
         infinite = reduce(_either, (np.isinf(x.v) for x in wild))
         certain = reduce(_all_of, (x.e < np.inf for x in wild), infinite)
     for x in wild:
-        if (nan := np.isnan(x.v)).any():
+        if some(nan := np.isnan(x.v)):
             certain = certain | _all_of(nan, x.e == 0)
     if pole:
         certain = _either(reduce(_all_of, (x.e == 0 for x in operands), special), certain)

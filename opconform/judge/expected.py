@@ -11,6 +11,7 @@ import numpy as np
 
 from opconform import dtypes as dt
 from opconform.dtypes import Array, DType
+from opconform.masks import every, some
 
 NOWHERE: Array = np.empty(0, np.intp)
 _BITS = {1: np.uint8, 2: np.uint16, 4: np.uint32, 8: np.uint64}
@@ -38,7 +39,7 @@ class Expected:
         return self.value.size - (0 if self.unjudged is None else int(np.count_nonzero(self.unjudged)))
 
     def ignore(self, mask: Array) -> None:
-        mask = _spread(mask, self.value.shape)
+        mask = spread(mask, self.value.shape)
         self.unjudged = mask if self.unjudged is None else self.unjudged | mask
 
     def accepts_dtype(self, dtype: DType) -> bool:
@@ -52,14 +53,19 @@ class Comparison(NamedTuple):
     # The elements that are not correctly rounded, and the share of its bound that each one's error takes.
     inexact: Array = NOWHERE
     shares: Array = NOWHERE
-    # Their errors in units in the last place.
-    units: Array = NOWHERE
+    # Their errors, and the spacing at each.
+    errors: Array = NOWHERE
+    ulps: Array = NOWHERE
+
+    def units(self, place: int | np.intp) -> float:
+        """The error of one of the inexact elements, in units in the last place."""
+        return float(self.errors[place] / self.ulps[place])
 
 
 AGREED = Comparison()
 
 
-def _spread(values: Array | float, shape: tuple[int, ...]) -> Array:
+def spread(values: Array | float, shape: tuple[int, ...]) -> Array:
     """Copying is quicker than making a broadcast view, and than reading through one."""
     values = np.asarray(values)
     return values if values.shape == shape else np.full(shape, values)
@@ -67,15 +73,14 @@ def _spread(values: Array | float, shape: tuple[int, ...]) -> Array:
 
 def at_indices(values: Array | float, shape: tuple[int, ...]) -> Callable[[Array], Array]:
     """An allowance that is already computed."""
-    return lambda at: _spread(values, shape).ravel()[at] if np.ndim(values) else np.full(at.shape, values)
+    array = np.asarray(values)
+    return lambda at: spread(array, shape).ravel()[at] if array.ndim else np.full(at.shape, array)
 
 
 def _differing(y: Array, rounded: Array) -> Array:
     bits = _BITS[dt.real_part(y.dtype).itemsize] if dt.is_inexact(y.dtype) else y.dtype
     differs: Array = y.view(bits) != rounded.view(bits)
-    if not differs.any():
-        return NOWHERE
-    return (differs[::2] | differs[1::2] if y.dtype.kind == "c" else differs).nonzero()[0]
+    return (differs.view(np.uint16) != 0 if y.dtype.kind == "c" else differs).nonzero()[0]
 
 
 def _inside(y: Array, v: Array, e: Array | float, dtype: DType) -> Array:
@@ -114,21 +119,22 @@ def compare(expected: Expected, output: Array) -> Comparison:
     if not at.size:
         return AGREED
     y = output[at]
-    wrong_sign = inexact = shares = units = NOWHERE
+    wrong_sign = inexact = shares = error = ulp = NOWHERE
     if dt.is_inexact(dtype):
         y, v = y.astype(dt.wide(dtype)), expected.value.ravel()[at].astype(dt.wide(dtype), copy=False)
         if expected.signed_zero is not False:
             signed = at_indices(expected.signed_zero, expected.value.shape)(at)
-            if signed.any():
+            if some(signed):
                 wrong_sign = at[signed & _signs_differ(y, rounded[at].astype(y.dtype))]
         e = None
         if expected.allowance is not None:
             e, error = expected.allowance(at), abs(y - v)
             ulp = dt.format_of(dtype).ulp(v)
-            inexact, shares, units = at, error / (ulp * 0.5 + e), error / ulp
-            if (admitted := error <= e).all():
-                return Comparison(NOWHERE, wrong_sign, inexact, shares, units)
-            at, y, v, e = (each[~admitted] for each in (at, y, v, e))
+            inexact, shares = at, error / (ulp * 0.5 + e)
+            if every(admitted := error <= e):
+                return Comparison(NOWHERE, wrong_sign, inexact, shares, error, ulp)
+            (left,) = (~admitted).nonzero()
+            at, y, v, e = at[left], y[left], v[left], e[left]
         outside = ~_within(y, v, e, dtype)
         at, y = at[outside], y[outside]
     for admits in expected.admits:
@@ -137,7 +143,7 @@ def compare(expected: Expected, output: Array) -> Comparison:
             if inexact.size:
                 shares = np.where(np.isin(inexact, at[~outside]), 0, shares)
             at, y = at[outside], y[outside]
-    return Comparison(at, wrong_sign, inexact, shares, units)
+    return Comparison(at, wrong_sign, inexact, shares, error, ulp)
 
 
 def admitting(other: Expected) -> Callable[[Array, Array], Array]:

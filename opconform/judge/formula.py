@@ -16,6 +16,7 @@ from opconform.judge.err import Context, Err
 from opconform.judge.expected import Expected
 from opconform.judge.propagation import function_units
 from opconform.judge.rule import Outputs, Reference, Rule, evaluate, outputs, wide_expected, widen
+from opconform.masks import some
 
 
 @dataclass
@@ -35,7 +36,7 @@ class _Regrouping:
         arithmetic, v = self.arithmetic, v.ravel()[at]
         # The rest of the range is left to the formula's own factors, such as a power of 1 / epsilon.
         overflows = np.log2(self.largest).sum() > np.log2(arithmetic.max) / 2
-        infinite = any(np.isinf(self.case.tensors[i]).any() for i in self.case.data)
+        infinite = any(some(np.isinf(self.case.tensors[i])) for i in self.case.data)
         # A folded scale may underflow before it meets an input.
         full = dt.format_of(dt.FLOAT32) if arithmetic.stepwise else arithmetic.compute
         lost = 2 * (full.tiny if "flush_subnormals" in arithmetic.profile else full.s) * self.largest.max()
@@ -60,7 +61,7 @@ def _expect(
         result = result.rounded(result.v, result.e, function_units(result), result, size=result.m)
         expected, e = wide_expected(result.v, case), result.e.ravel()
         expected.allowance = lambda at: e[at] + arithmetic.compute.tiny
-        if not result.tame and (unjudged := ~(result.e < np.inf)).any():
+        if not result.tame and some(unjudged := ~(result.e < np.inf)):
             expected.ignore(unjudged)
         if regrouped:
             expected.admits.append(partial(regrouping.admits, result.v, e))

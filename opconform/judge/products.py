@@ -11,6 +11,7 @@ from opconform.dtypes import Array
 from opconform.judge.arithmetic import Arithmetic
 from opconform.judge.expected import Expected, at_indices
 from opconform.judge.rule import Outputs, Reference, Rule, evaluate, outputs, wide_expected, widen
+from opconform.masks import some
 
 # The product of n such factors tells n, and stays in range for any n that fits in memory.
 TALLY = 1 + 2.0**-20
@@ -46,7 +47,7 @@ def product(*, divided: Reference | None = None) -> Rule:
             is_complex = case.dtype.kind == "c"
             u = max(arithmetic.u, arithmetic.ua) * (4 if is_complex else 1)
             n = tally(lambda x: True)
-            if (vacuous := n * u > 1 / 8).any():
+            if some(vacuous := n * u > 1 / 8):
                 n = np.where(vacuous, tally(lambda x: x != 1), n)
             n = n + 2 + (DIVISION_UNITS if divided else 0)
             # One part of a complex product may underflow while its modulus does not.
@@ -61,7 +62,7 @@ def product(*, divided: Reference | None = None) -> Rule:
                 least = max(arithmetic.compute.tiny, arithmetic.accumulator.tiny)
                 risky = ~(over(lambda x: np.maximum(x, 1)) <= arithmetic.max / 4)
                 risky |= over(lambda x: np.minimum(x, 1)) < least
-                if risky.any():
+                if some(risky):
                     expected.ignore(risky & (tally(lambda x: x != 1) > 1))
             return expected
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from opconform.dtypes import Array
 from opconform.judge.err import RULES, Err, lifted, magnitude
+from opconform.masks import every, some
 from opconform.reference import steps
 
 
@@ -56,7 +57,7 @@ def _multiply(a: Err, b: Err) -> Err:
     else:
         e = a.m * b.e + (b.m + b.e) * a.e
     result = a.rounded(_number(a) * b.v, e, 1, a, b)
-    if result.tame or not np.isinf(result.v).any():
+    if result.tame or not some(np.isinf(result.v)):
         return result
     return _unless(result, (np.isinf(a.v) & _unsure_of_sign(b)) | (np.isinf(b.v) & _unsure_of_sign(a)))
 
@@ -66,11 +67,11 @@ def _divide(a: Err, b: Err) -> Err:
     v = _number(a) / b.v
     size, room = magnitude(v), b.m if b.exact else b.m - b.e
     e = (a.e if b.exact else a.e + size * b.e) / room
-    if not (room > 0).all():
+    if not every(room > 0):
         e = np.where(room > 0, e, np.inf)
     # Four roundings admit a multiplication by the reciprocal.
     result = a.rounded(v, e, 4, a, b, pole=True, size=size)
-    if result.tame or not (infinite := np.isinf(a.v)).any():
+    if result.tame or not some(infinite := np.isinf(a.v)):
         return result
     return _unless(result, infinite & _unsure_of_sign(b))
 
@@ -85,7 +86,7 @@ def _store(a: Err) -> Err:
     io = a.context.arithmetic.io
     # float64 cannot hold half of its own least subnormal.
     e = (a.m + a.e) * io.u + a.e + (io.s / 2 or io.tiny)
-    if (fits := a.m + e <= io.max).all():
+    if every(fits := a.m + e <= io.max):
         return Err(a.v, e, a.context, tame=a.tame, size=a.m)
     return Err(a.v, np.where(np.isfinite(a.v), np.where(fits, e, np.inf), a.e), a.context, size=a.m)
 
@@ -127,7 +128,7 @@ def _monotone(
         if not a.tame:
             # Far below zero the result is zero, overflow or not. But an overflow plus -inf may be NaN.
             far_below = (a.v < -arithmetic.max / 4) & (a.v > -np.inf)
-            a = Err(a.v, np.where(far_below, 0, a.e), a.context) if far_below.any() else a
+            a = Err(a.v, np.where(far_below, 0, a.e), a.context) if some(far_below) else a
     v = f(a.v)
     e = _carried(name, f, a, v, low, high)
     e = e + arithmetic.slack(name, a.v, v) if arithmetic.profile else e

@@ -9,6 +9,7 @@ import numpy as np
 from opconform.dtypes import Array
 from opconform.judge.err import RULES, Err, lifted, magnitude
 from opconform.judge.propagation import rule
+from opconform.masks import every, some
 from opconform.reference.rows import count
 
 
@@ -24,9 +25,9 @@ class _Terms(NamedTuple):
 
 def _terms(a: Err) -> _Terms:
     sizes, errors = np.asarray(a.m if a.exact else a.m + a.e), None if a.exact else a.errors
-    if a.tame or (finite := np.isfinite(sizes)).all():
+    if a.tame or every(finite := np.isfinite(sizes)):
         return _Terms(sizes, errors, True)
-    if errors is None or (known := errors < np.inf).all():
+    if errors is None or every(known := errors < np.inf):
         return _Terms(np.where(finite, sizes, 0), errors, True)
     return _Terms(np.where(finite, sizes, 0), np.where(known, errors, 0), False)
 
@@ -42,7 +43,7 @@ def _accumulated(
         repeats = (1 + np.sqrt(n * arithmetic.io.u) / 4) ** 2
         e = np.fmin(e, arithmetic.typical(n * repeats, squares(), magnitude(v), products=products))
     e = np.asarray(e + carried)
-    return e if (fits := total <= arithmetic.max / 4).all() else np.where(fits, e, np.inf)
+    return e if every(fits := total <= arithmetic.max / 4) else np.where(fits, e, np.inf)
 
 
 def _finished(a: Err, v: Array, e: Array, unbounded: Array, nan: Array) -> Err:
@@ -65,12 +66,12 @@ def _summed(f: Callable[[Array], Array], a: Err, n: Any = None) -> Err:
     carried = 0.0 if terms.errors is None else f(terms.errors)
     e = _accumulated(a, v, carried, n, total, lambda: f(np.square(terms.sizes)), products=False)
     # A sum of exact zeros is exact.
-    e = e if total.all() else np.where(total == 0, 0, e)
-    if a.tame or (terms.bounded and np.isfinite(v).all()):
+    e = np.where(zero, 0, e) if some(zero := total == 0) else e
+    if a.tame or (terms.bounded and every(np.isfinite(v))):
         return a.rounded(v, e, 1)
 
     def holds(marked: Array) -> Array:
-        return np.asarray(f(1.0 * marked) > 0 if marked.any() else False)
+        return np.asarray(f(1.0 * marked) > 0 if some(marked) else False)
 
     return _finished(a, v, e, holds(a.errors == np.inf), holds(_certain_nan(a)))
 
@@ -123,11 +124,11 @@ def _bilinear(f: Callable[[Array, Array], Array], left: Any, right: Any) -> Err:
     if of_b.errors is not None:
         carried = f(size_a, of_b.errors) + carried
     e = _accumulated(a, v, carried, n, f(size_a, size_b), lambda: f(size_a**2, size_b**2), products=True)
-    if of_a.bounded and of_b.bounded and np.isfinite(v).all():
+    if of_a.bounded and of_b.bounded and every(np.isfinite(v)):
         return a.rounded(v, e, 1)
 
     def meet(in_a: Any, in_b: Any) -> Array:
-        if not (in_a.any() and in_b.any()):
+        if not (some(in_a) and some(in_b)):
             return np.asarray(False)
         marks = (np.broadcast_to(marked, x.shape).astype(np.float32) for marked, x in ((in_a, a), (in_b, b)))
         return np.asarray(f(*marks) > 0)
@@ -164,7 +165,7 @@ RULES.update({name: partial(_extreme, getattr(np, name)) for name in ("max", "mi
 def _shift(a: Err, axis: Any) -> Err:
     """Any shift is neutral, so it has no error. An infinite one leaves the row undefined."""
     v = np.maximum.reduce(a.v, axis, keepdims=True, initial=-np.inf)
-    if np.isfinite(v).all():
+    if every(np.isfinite(v)):
         return Err(v, 0.0, a.context, tame=True)
     doubtful = np.any(np.isnan(a.v) & (a.e > 0), axis=axis, keepdims=True)
     return Err(v, np.where(np.isinf(v) | doubtful, np.inf, 0), a.context)

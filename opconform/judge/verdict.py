@@ -12,8 +12,9 @@ from opconform.dtypes import Array
 from opconform.errors import UsageError
 from opconform.inputs.specials import holds
 from opconform.judge.arithmetic import arithmetic
-from opconform.judge.expected import AGREED, Comparison, Expected, admitting, at_indices, compare
-from opconform.judge.rule import Outputs, Reference, evaluate, widen
+from opconform.judge.expected import AGREED, Comparison, Expected, admitting, at_indices, compare, spread
+from opconform.judge.rule import Claim, Outputs, Reference, evaluate, widen
+from opconform.masks import every, some
 from opconform.spec import Op
 
 Stage = Literal["first", "inputs", "kept", "second", "in place"]
@@ -96,7 +97,7 @@ class Expectation:
             for expected, mask in zip(
                 each, masks if isinstance(masks, tuple) else [masks] * len(each), strict=True
             ):
-                if np.any(mask):
+                if some(mask):
                     expected.ignore(mask)
         for alternative in rule.alternatives:
             for position, expected in enumerate(each):
@@ -190,40 +191,37 @@ class Expectation:
             verdict.judged += expected.judged
             if not verdict.comparison.shares.size:
                 verdict.comparison = comparison
-        for label, got, expected in self._claims(outputs):
-            e = at_indices(0.0, got.shape) if expected.allowance is None else expected.allowance
-            v, everywhere = expected.value, np.arange(got.size)
-            allowed = e(everywhere).reshape(got.shape)
-            met = (got == v) | (abs(got - v) <= allowed) | ((got != got) & (v != v)) | (allowed == np.inf)
-            if not met.all():
+        for label, got, v, allowed in self._claims(outputs):
+            if not every(met := _meets(got, v, allowed)):
                 return Verdict(
                     Mismatch(
                         f"{label} fails",
                         0,
-                        got,
-                        expected,
+                        np.array(got),
+                        Expected(np.array(v), got.dtype, at_indices(allowed, got.shape)),
                         np.flatnonzero(~met),
                         claim=True,
                         outputs=tuple(outputs),
                     )
                 )
-            if not verdict.judged and (allowed < np.inf).any():
+            if not verdict.judged and got.size and some(allowed < np.inf):
                 verdict.judged = sum(output.size for output in outputs)
         verdict.counts = verdict.judged > 0 or not any(output.size for output in outputs)
         verdict.mismatch = signs
         return verdict
 
-    def _claims(self, outputs: list[Array]) -> Iterator[tuple[str, Array, Expected]]:
+    def _claims(self, outputs: list[Array]) -> Iterator[Claim]:
         claims = self.op.accuracy.claims
         if claims is None:
             return
         args, kwargs = self.case.form.arguments(self.case.map_data(widen))
         widened: Any = tuple(map(widen, outputs)) if self.outputs.many else widen(outputs[0])
         for claim in claims(self.arithmetic, widened, *args, **kwargs):
-            got, value = (np.array(x) for x in np.broadcast_arrays(claim.got, claim.expected))
+            shape = np.broadcast(claim.got, claim.expected).shape
+            got, value = spread(claim.got, shape), spread(claim.expected, shape)
             if got.dtype.kind == "b":
                 got, value = got.astype(np.int8), value.astype(np.int8)
-            yield claim.label, got, Expected(value, got.dtype, at_indices(claim.allowance, got.shape))
+            yield Claim(claim.label, got, value, np.asarray(claim.allowance))
 
     def _structure(self, outputs: list[Array], many: bool) -> Mismatch | None:
         each = self.outputs.each
@@ -239,6 +237,14 @@ class Expectation:
             if output.shape != expected.value.shape:
                 return Mismatch(f"The result's shape is {output.shape}, not {expected.value.shape}", position)
         return None
+
+
+def _meets(got: Array, v: Array, allowed: Array) -> Array:
+    """Where a claim holds. The first two tests settle most."""
+    met = np.asarray(got == v)
+    if not every(met) and not every(met := met | (abs(got - v) <= allowed)):
+        met = met | ((got != got) & (v != v)) | (allowed == np.inf)
+    return met
 
 
 def _underflows(expected: Expected) -> Callable[[Array, Array], Array]:
