@@ -31,10 +31,12 @@ _SHARES = {"backward": 0.0, "ortho": 0.5, "forward": 1.0}
 
 
 def resized(x: Array, length: int, axis: int) -> Array:
-    """Cut, or padded with zeros, at the end of `axis`."""
-    kept = np.moveaxis(x, axis, 0)[:length]
-    zeros = np.zeros((length - len(kept), *kept.shape[1:]), x.dtype)
-    return np.moveaxis(np.concatenate([kept, zeros]), 0, axis)
+    """A copy that is cut, or padded with zeros, at the end of `axis`."""
+    axis %= x.ndim
+    y = np.zeros((*x.shape[:axis], length, *x.shape[axis + 1 :]), x.dtype)
+    kept = (*[slice(None)] * axis, slice(min(length, x.shape[axis])))
+    y[kept] = x[kept]
+    return y
 
 
 def lengths(shape: tuple[int, ...], s: Ints, axes: Ints, *, halved: bool = False) -> dict[int, int]:
@@ -50,9 +52,9 @@ def lengths(shape: tuple[int, ...], s: Ints, axes: Ints, *, halved: bool = False
 
 def _transform(x: Array, points: dict[int, int], norm: str, *, inverse: bool) -> Array:
     """`sum(x[j] * exp(-2 pi i j k / n))` along each axis. The inverse has the other sign."""
-    y = (x.conj() if inverse else x).astype(np.result_type(x, np.complex64))
+    y = (x.conj() if inverse else x).astype(np.result_type(x, np.complex64), copy=False)
     for axis, n in points.items():
-        y = np.fft.fft(resized(y, n, axis), axis=axis)
+        y = np.fft.fft(y if y.shape[axis] == n else resized(y, n, axis), axis=axis)
     share = 1 - _SHARES[norm] if inverse else _SHARES[norm]
     if share:
         y = y / y.real.dtype.type(prod(points.values())) ** share
@@ -82,7 +84,7 @@ def irfftn(x: Array, *, s: Ints = None, axes: Ints = None, norm: str = "backward
     axis, n = list(points.items())[-1]
     half = resized(x, n // 2 + 1, axis)
     # Each frequency stands for its mirror image too, but for zero and Nyquist, which are their own.
-    mirrored = np.moveaxis(half, axis, 0)[1 : (n + 1) // 2]
+    mirrored = half.swapaxes(axis, 0)[1 : (n + 1) // 2]
     mirrored += mirrored
     return _transform(half, points, norm, inverse=True).real
 
@@ -141,7 +143,7 @@ def rfftfreq(*, n: int, d: float = 1.0, dtype: str | None = None) -> Array:
 def _rotated(x: Array, axes: int | Ints, direction: int) -> Array:
     for axis in normalize_axis_tuple(range(x.ndim) if axes is None else axes, x.ndim):
         n = x.shape[axis]
-        x = x[(slice(None),) * axis + ((np.arange(n) - direction * (n // 2)) % max(n, 1),)]
+        x = x.take(np.arange(n) - direction * (n // 2), axis, mode="wrap")
     return x
 
 

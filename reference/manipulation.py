@@ -160,7 +160,7 @@ def reshape(x: Array, *, shape: tuple[int, ...], copy: bool | None = None) -> Ar
 
 def expand_dims(x: Array, *, axis: Axes) -> Array:
     """With new axes of length 1, at places that are counted in the result."""
-    rank = x.ndim + np.size(axis)
+    rank = x.ndim + (len(axis) if isinstance(axis, Sequence) else 1)
     new = normalize_axis_tuple(axis, rank)
     return x[(*(None if i in new else slice(None) for i in range(rank)), ...)]
 

@@ -20,7 +20,7 @@ def occurrences(x: Array) -> tuple[Array, Array, Array]:
     """`(values, indices, counts)`, as in `unique_all`, with the values in ascending order."""
     order, starts = _grouped(comparable(x).ravel())
     indices = order if len(starts) == x.size else np.minimum.reduceat(order, starts)
-    return x.ravel()[indices], indices, np.diff(starts, append=x.size)
+    return x.ravel()[indices], indices, np.concatenate([starts[1:], [x.size]]) - starts
 
 
 def unique_all(x: Array) -> tuple[Array, Array, Array, Array]:

@@ -43,6 +43,8 @@ class Jobs:
 
     def load(self, source: str) -> None:
         self.backend = loading.load(source)
+        # A framework's modules stay for good, and each full collection would search them again.
+        gc.freeze()
 
     def run(self, key: Key, options: Options, excuses: Sequence[Entry], deaths: Sequence[Death]) -> Outcome:
         return runner.run_cell(self._cell(key), options, excuses, watch=self._watch, deaths=deaths)

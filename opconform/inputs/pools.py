@@ -14,7 +14,7 @@ BLOCK = 2**14
 # Longer streams are rare, and keeping them would cost more memory than drawing them costs time.
 KEPT = 2**19
 # Past this many bytes in all, the streams are forgotten and drawn again as they are needed.
-ROOM = 2**27
+ROOM = 2**26
 
 FloatStream = Callable[[Generator, Format], Array]
 

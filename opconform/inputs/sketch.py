@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from math import prod
 from typing import Any, NamedTuple, cast
 
@@ -48,6 +48,7 @@ class _Fork(NamedTuple):
     branches: _Branches
 
 
+# A tree takes megabytes, so nothing else holds one: a sketcher is the key of caches that last longer.
 @lru_cache(maxsize=16)
 def _runs_of(family: Family, narrowing: Narrowing) -> _Branches:
     return {}
@@ -72,14 +73,10 @@ class Sketcher:
         restricted = self.narrowing.multiple_of is not None
         return None if restricted and prod(sketch.sizes.values()) > 16 * MAX_ELEMENTS else sketch
 
-    @cached_property
-    def _runs(self) -> _Branches:
-        return _runs_of(self.family, self.narrowing)
-
     def _run(self, aspect: str, decide: Decide) -> Sketch | None:
         """The family runs only for answers that are new. Most are the same in every dtype and aspect."""
         given = {"dtype": self.dtype, "aspect": aspect}
-        branches, answer, answered = self._runs, None, []
+        branches, answer, answered = _runs_of(self.family, self.narrowing), None, []
         while type(fork := branches.get(answer)) is _Fork:
             question, branches = fork
             answer = given[question] if isinstance(question, str) else decide(question)

@@ -13,7 +13,6 @@ from opconform.case import Case
 from opconform.dtypes import Array
 from opconform.judge.arithmetic import Arithmetic
 from opconform.judge.err import Err, lifted
-from opconform.judge.expected import Expected
 from opconform.judge.formula import composite
 from opconform.judge.propagation import rule
 from opconform.judge.rule import Claim, Outputs, Reference, Rule, evaluate, widen
@@ -57,16 +56,16 @@ def _unsettled(base: Rule, reference: Reference, case: Case, arithmetic: Arithme
         yield mask
 
 
-def _onto(expected: Expected, mask: Array) -> Array:
-    return np.asarray(sum_to(expected.value.shape, mask) > 0)
+def _onto(value: Array, mask: Array) -> Array:
+    return np.asarray(sum_to(value.shape, mask) > 0)
 
 
-def _out_of_range(expected: Expected, case: Case, arithmetic: Arithmetic, at: Array, y: Array) -> Array:
+def _out_of_range(value: Array, case: Case, arithmetic: Arithmetic, at: Array, y: Array) -> Array:
     """`dy` may meet any intermediate of the formula, and an infinite one two of opposite sign."""
     dy, *operands = (abs(widen(case.tensors[i])) for i in case.data)
     huge = (dy > arithmetic.max**0.5) | _any(dy * x > arithmetic.max / 4 for x in operands)
-    overflowed = np.where(np.isfinite(expected.value.flat[at]), ~np.isfinite(y), np.isnan(y))
-    return np.asarray(overflowed & _onto(expected, huge).flat[at])
+    overflowed = np.where(np.isfinite(value.flat[at]), ~np.isfinite(y), np.isnan(y))
+    return np.asarray(overflowed & _onto(value, huge).flat[at])
 
 
 def derivative(base: Rule | None = None, *, unless: Callable[..., Any] | None = None) -> Rule:
@@ -84,13 +83,13 @@ def derivative(base: Rule | None = None, *, unless: Callable[..., Any] | None = 
             for expected, mask in zip(
                 found.each, _unsettled(within, reference, case, arithmetic), strict=True
             ):
-                expected.ignore(_onto(expected, mask))
+                expected.ignore(_onto(expected.value, mask))
         for expected in found.each if formula else ():
-            expected.admits.append(partial(_out_of_range, expected, case, arithmetic))
+            expected.admits.append(partial(_out_of_range, expected.value, case, arithmetic))
         if unless is not None:
             marked = evaluate(lambda dy, *args, **attrs: unless(*args, **attrs), case)
             for expected in found.each:
-                expected.ignore(_onto(expected, np.broadcast_to(marked, case.tensors[0].shape)))
+                expected.ignore(_onto(expected.value, np.broadcast_to(marked, case.tensors[0].shape)))
         return found
 
     leeway = (

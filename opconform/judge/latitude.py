@@ -17,9 +17,11 @@ from opconform.judge.rule import Outputs, Reference, Rule
 
 def admit_whole(expected: Expected, right: Callable[[Array], Array]) -> None:
     """Passes the elements that `right` marks in the whole output. It runs only if some element differs."""
+    # A closure over `expected` would be a cycle, which keeps its arrays until the collector runs.
+    value, dtype = expected.value, expected.dtype
 
     def admits(at: Array, y: Array) -> Array:
-        output = np.array(dt.round_to(expected.value, expected.dtype), order="C")
+        output = np.array(dt.round_to(value, dtype), order="C")
         output.reshape(-1)[at] = y
         return np.broadcast_to(right(output), output.shape).ravel()[at]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -101,14 +102,8 @@ class Expectation:
                     expected.ignore(mask)
         for alternative in rule.alternatives:
             for position, expected in enumerate(each):
-                expected.admits.append(self._admits(alternative, position))
-
-    def _admits(self, reference: Reference, position: int) -> Callable[[Array, Array], Array]:
-        def admits(at: Array, y: Array) -> Array:
-            other = self.op.accuracy.expect(reference, self.case, self.arithmetic)
-            return admitting(other.each[position])(at, y)
-
-        return admits
+                other = partial(rule.expect, alternative, case, self.arithmetic)
+                expected.admits.append(partial(_admitted_by, other, position))
 
     def judge(self, outputs: list[Array], many: bool) -> Verdict:
         verdict = self._judge(outputs, many)
@@ -130,7 +125,7 @@ class Expectation:
 
     def _out_of_range(self, outputs: list[Array]) -> Mismatch | None:
         """A half profile's bound can reach infinity, but a profile never excuses an overflow."""
-        if min(self.arithmetic.compute.p, self.arithmetic.accumulator.p) >= 24:
+        if self.arithmetic.compute.p >= 24 and self.arithmetic.accumulator.p >= 24:
             return None
         plain = None
         for position, (loose, output) in enumerate(zip(self.outputs.each, outputs, strict=True)):
@@ -237,6 +232,10 @@ class Expectation:
             if output.shape != expected.value.shape:
                 return Mismatch(f"The result's shape is {output.shape}, not {expected.value.shape}", position)
         return None
+
+
+def _admitted_by(expect: Callable[[], Outputs], position: int, at: Array, y: Array) -> Array:
+    return admitting(expect().each[position])(at, y)
 
 
 def _meets(got: Array, v: Array, allowed: Array) -> Array:
