@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from inspect import Parameter, Signature
 from itertools import product
-from typing import Any, TypeVar
+from typing import Any
 
 from opconform import catalogue, names
 from opconform import dtypes as dt
@@ -13,8 +13,6 @@ from opconform.backend import Backend, Function, Kernel
 from opconform.backends import standard
 from opconform.backends.standard.table import call
 from opconform.spec import Op
-
-F = TypeVar("F", bound=Function)
 
 
 def is_floating(value: Any) -> bool:
@@ -50,14 +48,14 @@ class Adapter:
         # By (operator, dtype).
         self._limits: defaultdict[tuple[str, str], dict[str, Any]] = defaultdict(dict)
 
-    def native(self, *ops: str) -> Callable[[F], F]:
+    def native[F: Function](self, *ops: str) -> Callable[[F], F]:
         """The kernel calls the framework's own operator, and at most arranges its arguments."""
         return partial(self._add, ops, True)
 
-    def composed(self, *ops: str) -> Callable[[F], F]:
+    def composed[F: Function](self, *ops: str) -> Callable[[F], F]:
         return partial(self._add, ops, False)
 
-    def _add(self, ops: Iterable[str], native: bool, kernel: F) -> F:
+    def _add[F: Function](self, ops: Iterable[str], native: bool, kernel: F) -> F:
         self._kernels.update(dict.fromkeys(ops, (kernel, native)))
         return kernel
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from opconform import catalogue, devices, names, platforms
 from opconform import dtypes as dt
@@ -14,7 +14,6 @@ from opconform.inputs.narrowing import Lengths, Narrowing
 from opconform.spec import Op
 
 Function = Callable[..., Any]
-F = TypeVar("F", bound=Function)
 Signatures = Callable[[str, int], int | None] | None
 Names = str | Iterable[str] | None
 # For all hardware, or by kind of hardware.
@@ -118,7 +117,7 @@ class Backend:
             return f"{device.name} arrays do not live on {platform}"
         return platforms.absent(platform, through_device=matches) or device.absent()
 
-    def op(
+    def op[F: Function](
         self,
         op: str | Op,
         *,

@@ -47,7 +47,7 @@ def _place(wrong: Array, shape: tuple[int, ...]) -> str:
     if wrong[-1] - wrong[0] + 1 == wrong.size and (wrong[0] == 0 or wrong[-1] == size - 1):
         return f"{count}, the {'first' if wrong[0] == 0 else 'last'}"
     spans = [
-        ":" if (index.min(), index.max() + 1) == (0, length) else f"{index.min()}:{index.max() + 1}"
+        ":" if np.ptp(index) + 1 == length else f"{index.min()}:{index.max() + 1}"
         for index, length in zip(np.unravel_index(wrong, shape), shape, strict=True)
     ]
     return f"{count}, scattered" if set(spans) == {":"} else f"{count}, all within [{', '.join(spans)}]"

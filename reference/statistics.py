@@ -88,7 +88,7 @@ def _freedom(x: Array, axis: Axes, correction: float) -> float:
 
 def var(x: Array, *, axis: Axes = None, correction: float = 0.0, keepdims: bool = False) -> Array:
     """The squared deviations from the mean over `n - correction`, or NaN where that is not positive."""
-    squares: Array = np.sum(np.square(_deviations(x, axis)), axis=axis, keepdims=keepdims)
+    squares: Array = np.sum(np.square(_deviations(x, axis)), axis=axis, keepdims=keepdims)  # type: ignore[call-overload]
     return squares / _freedom(x, axis, correction)
 
 

@@ -6,7 +6,7 @@ Each defers to its argument's `step` method where it has one, which is how a jud
 import operator
 from collections.abc import Callable, Sequence
 from functools import reduce, wraps
-from typing import Any, ParamSpec
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,10 +14,9 @@ from numpy.typing import NDArray
 from opconform.reference import error_function
 
 Array = NDArray[Any]
-P = ParamSpec("P")
 
 
-def step(function: Callable[P, Any]) -> Callable[P, Array]:
+def step[**P](function: Callable[P, Any]) -> Callable[P, Array]:
     @wraps(function)
     def deferring(*args: P.args, **kwargs: P.kwargs) -> Any:
         for arg in args:

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
-from typing import TypeVar
 
 from opconform.names import MODES
 from opconform.reports.text import clip, count, one_line, replay_command
@@ -19,13 +18,11 @@ LABELS: dict[Status, str] = {
 }
 RAN = ("pass", "known", "fail")
 
-Item = TypeVar("Item")
-Key = TypeVar("Key", bound=Hashable)
 # Backend, platform and mode.
 Column = tuple[str, str, str]
 
 
-def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+def grouped[Item, Key: Hashable](items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)

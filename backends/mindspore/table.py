@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any
 
 from opconform import catalogue
 from opconform.backend import Backend, Function
@@ -20,7 +20,6 @@ from opconform.devices.mindspore import graph
 
 ms = Lazy("mindspore")
 ops = Lazy("mindspore.ops")
-F = TypeVar("F", bound=Function)
 
 # How MindSpore says that an operator has no kernel for a dtype, or none for the device.
 _LACKING = (
@@ -48,7 +47,9 @@ class Row:
 TABLE: dict[str, Row] = {}
 
 
-def kernel(name: str, *, native: bool = True, layer: Any = None, **limits: Any) -> Callable[[F], F]:
+def kernel[F: Function](
+    name: str, *, native: bool = True, layer: Any = None, **limits: Any
+) -> Callable[[F], F]:
     def add(function: F) -> F:
         TABLE[name] = Row(function, native, limits, layer)
         return function

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from opconform import catalogue
 from opconform.backend import Backend, Function
 
-F = TypeVar("F", bound=Function)
 # The keywords of `Backend.op`, or a list of them where dtypes differ in their limits or their profile.
 Claims = Mapping[str, Any] | list[Mapping[str, Any]]
 # For a formula that float16 has too little range or precision for.
@@ -53,7 +52,7 @@ def direct(*names: str, claims: Claims | None = None) -> None:
     TABLE.update({name: Row(partial(call, name), True, True, claims or {}) for name in names})
 
 
-def _adding(name: str, standard: bool, native: bool, claims: Claims | None) -> Callable[[F], F]:
+def _adding[F: Function](name: str, standard: bool, native: bool, claims: Claims | None) -> Callable[[F], F]:
     def add(function: F) -> F:
         TABLE[name] = Row(function, standard, native, claims or {})
         return function
@@ -61,12 +60,12 @@ def _adding(name: str, standard: bool, native: bool, claims: Claims | None) -> C
     return add
 
 
-def standard(name: str, *, claims: Claims | None = None) -> Callable[[F], F]:
+def standard[F: Function](name: str, *, claims: Claims | None = None) -> Callable[[F], F]:
     """A standard function whose arguments or results need arranging."""
     return _adding(name, True, True, claims)
 
 
-def extra(name: str, *, native: bool = False, claims: Claims | None = None) -> Callable[[F], F]:
+def extra[F: Function](name: str, *, native: bool = False, claims: Claims | None = None) -> Callable[[F], F]:
     """An operator beyond the standard, for NumPy and CuPy: one of their routines, or composed of several."""
     return _adding(name, False, native, claims)
 

@@ -103,7 +103,7 @@ class MindSporeDevice(Device):
     def _absence(self) -> str | None:
         """Every process of a run asks, so the framework is imported only where a driver is loaded."""
         if not find_spec("mindspore"):
-            return "mindspore is not installed (pip install 'opconform[mindspore]')"
+            return "mindspore is not installed (pip install 'opconform[mindspore]', on Python 3.12)"
         if self.hardware == "cpu":
             return None
         if reason := platforms.absent(platforms.for_hardware(self.hardware), through_device=False):

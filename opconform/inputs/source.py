@@ -5,14 +5,12 @@ push each one to its boundaries in turn, Hypothesis can draw them, and the shrin
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal, NamedTuple, NoReturn, TypeVar
+from typing import Any, Literal, NamedTuple, NoReturn
 
 from opconform.dtypes import DType
 from opconform.inputs.draft import Draft
 from opconform.inputs.narrowing import Narrowing
 from opconform.names import match
-
-T = TypeVar("T")
 
 
 class Choice(NamedTuple):
@@ -76,7 +74,7 @@ class Source:
             self.trace[name] = choice, value
         return self.trace[name][1]
 
-    def pick(self, name: str, options: Sequence[T], *, usual: int = 0, broadcasts: bool = False) -> T:
+    def pick[T](self, name: str, options: Sequence[T], *, usual: int = 0, broadcasts: bool = False) -> T:
         """One of `options`, which go from the simplest to the rarest."""
         if not options:
             self.reject()
@@ -98,7 +96,7 @@ class Source:
     def supports_rank(self, rank: int) -> bool:
         return self._ranks is None or rank in self._ranks
 
-    def attr(self, name: str, options: Sequence[T], *, usual: int = 0) -> T:
+    def attr[T](self, name: str, options: Sequence[T], *, usual: int = 0) -> T:
         """An attribute's value. A restricted kernel's own values take the place of `options`."""
         if name not in self._allowed:
             return self.pick(name, options, usual=usual)
@@ -108,7 +106,7 @@ class Source:
         chosen: T = self.pick(name, allowed)
         return chosen
 
-    def derived(self, name: str, build: Callable[[], T]) -> T:
+    def derived[T](self, name: str, build: Callable[[], T]) -> T:
         """An attribute that `build` puts together from other choices, unless the kernel restricts it."""
         return self.pick(name, self._allowed[name]) if name in self._allowed else build()
 

@@ -152,7 +152,7 @@ for _name in ("matmul", "dot", "outer", "vecdot"):
 RULES["tensordot"] = lambda a, b, axes=2: _bilinear(partial(np.tensordot, axes=axes), a, b)
 
 
-def _extreme(f: Callable[..., Array], a: Err, axis: Any = None, keepdims: bool = False, **kwargs: Any) -> Err:
+def _extreme(f: Callable[..., Array], a: Err, axis: Any = None, keepdims: Any = False, **kwargs: Any) -> Err:
     e = np.max(a.errors, axis=axis, keepdims=keepdims, initial=0)
     v = f(a.v, axis=axis, keepdims=keepdims, **kwargs)
     return Err(v, np.where(np.isfinite(v) | (e == np.inf), e, 0), a.context)
