@@ -12,6 +12,8 @@ adapter.limit(SHAPED_BY_VALUES, modes="eager")
 
 # XLA multiplies by the reciprocal of a broadcast divisor.
 adapter.profile("approx_div_sqrt", FLOATS, "divide")
+# XLA has a short polynomial for it, which is within 0.52 ULP.
+adapter.profile("stepwise_half", "float16", "erfc")
 # These are formulas of several primitives, each of which rounds its result.
 adapter.profile(
     "stepwise_half",
