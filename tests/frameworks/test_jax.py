@@ -19,7 +19,7 @@ def test_level_0_runs_every_operator():
     assert gated == {op for op, _, _ in backend.kernels}
 
 
-@pytest.mark.parametrize(("op", "dtype"), [("divide", "float32"), ("gelu.grad", "float16")])
+@pytest.mark.parametrize(("op", "dtype"), [("std", "float16"), ("gelu.grad", "float16")])
 def test_a_profile_hides_no_overflow(op, dtype):
     assert not backend.is_nightly("eager", op, dtype)
     assert result(op, dtype).aspects["extremes"] == "fail"
