@@ -1,6 +1,6 @@
 """A cell, and what goes into and comes out of running one."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -88,8 +88,12 @@ class Excuse(Protocol):
         """Whether the entry covers a failure of this kind in such a case."""
 
 
-# Called before the kernel sees a case, with the case's place in the plan and whether it is being shrunk.
-Watch = Callable[[int, bool], None]
+class Watch(Protocol):
+    def __call__(self, index: int, shrinking: bool, may_hang: bool = False, /) -> None:
+        """Called before the kernel sees a case, with its place in the plan and whether it is being shrunk.
+
+        With `may_hang`, a known failure would excuse a timeout of this case.
+        """
 
 
 @dataclass(frozen=True)

@@ -77,7 +77,7 @@ class _Search:
             elif self.crashes and self._would_crash(case):
                 self.cut_short.add(case.aspect)
             else:
-                self.watch(index, False)
+                self.watch(index, False, self._entry(case, "timeout") is not None)
                 result = self.rig.trial.run(case)
                 self.tally.add(case, result)
                 for finding in result.findings:
@@ -93,13 +93,15 @@ class _Search:
     def _settings(self, case: Case) -> dict[str, Any]:
         return case.form.settings(self.rig.cell.op.signature)
 
+    def _entry(self, case: Case, kind: str) -> int | None:
+        return self.key(case.aspect, kind, self._settings(case))[2] if self.excuses else None
+
     def _would_crash(self, case: Case) -> bool:
-        settings = self._settings(case)
-        # Each hang costs the whole timeout, so after one that an entry excuses, none of its cases run.
+        # Each hang costs a long wait, so after one that an entry excuses, none of its cases run.
         hung = {entry for _, kind, entry in self.crashes if kind == "timeout"}
-        if self.key(case.aspect, "timeout", settings)[2] in hung:
+        if self._entry(case, "timeout") in hung:
             return True
-        key = self.key(case.aspect, "crash", settings)
+        key = case.aspect, "crash", self._entry(case, "crash")
         return self.crashes[key] >= (1 if key[2] is None else KNOWN_CRASHES)
 
     def _record(self, index: int, step: Step, case: Case, finding: Finding) -> Key:
@@ -167,7 +169,7 @@ def run_cell(
     with rigged(cell, options) as rig:
         drafts = [step.sketch.draft for step in rig.steps if isinstance(step, Recipe)][:1]
         plots = any(draft.elementwise and len(draft.tensors) == 1 for draft in drafts)
-        search = _Search(rig, excuses, watch or (lambda index, shrinking: None), deaths, Tally(plots))
+        search = _Search(rig, excuses, watch or (lambda *_: None), deaths, Tally(plots))
         search.run()
         _report_failures(search, outcome, save)
         _conclude(search, outcome)

@@ -157,7 +157,7 @@ def run_cell(
     deaths: Sequence[Death],
     save: bool,
 ) -> Outcome:
-    started, watch = time.perf_counter(), watch or (lambda index, shrinking: None)
+    started, watch = time.perf_counter(), watch or (lambda *_: None)
     with _opened(cell, options.without) as search:
         outcome = Outcome(search.result)
         search.run(plan(cell.mode, options, search.adapter.attributes), excuses, watch, deaths)

@@ -52,8 +52,8 @@ class Jobs:
     def replay(self, key: Key, path: Path) -> str | None:
         return runner.replay(self._cell(key), saved.load(path))
 
-    def _watch(self, index: int, shrinking: bool) -> None:
-        PLACE.pack_into(self.place, 0, True, index, shrinking)
+    def _watch(self, index: int, shrinking: bool, may_hang: bool = False) -> None:
+        PLACE.pack_into(self.place, 0, True, index, shrinking, may_hang)
 
     def _cell(self, key: Key) -> Cell:
         platform, mode, op, dtype = key

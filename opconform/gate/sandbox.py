@@ -1,6 +1,7 @@
 """Running cells in a child process, so that a crash or a hang costs one case and not the run."""
 
 import contextlib
+import math
 import mmap
 import os
 import re
@@ -10,6 +11,7 @@ import struct
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Sequence
 from multiprocessing.connection import Connection, Pipe, wait
 from pathlib import Path
@@ -22,15 +24,15 @@ from opconform.gate.verdict import broken
 
 # A cell within its backend: platform, mode, operator, dtype.
 Key = tuple[str, str, str, str]
-# What the child last gave to `Watch`, in shared memory: whether anything, the index, whether shrinking.
-PLACE = struct.Struct("qqq")
+# What the child last gave to `Watch`, in shared memory: whether anything, and then its arguments.
+PLACE = struct.Struct("qqqq")
 STATUS = struct.Struct("q")
 
 # Importing a framework is not the cell's time.
 _IMPORT_SECONDS = 600.0
 _EXIT_SECONDS = 10.0
-# poll() takes its milliseconds as a C int.
-_LONGEST_WAIT = 2e6
+# A case that is known to hang gets at least this long, and not the whole timeout on every run.
+_KNOWN_HANG_SECONDS = 15.0
 _OUTPUT_BYTES = 16384
 _THREADS = ("OMP", "OPENBLAS", "MKL", "NUMBA")
 _SERVE = (
@@ -75,7 +77,7 @@ class Sandbox:
             except UsageError as error:
                 return Outcome(broken(cell.result("fail"), "exception", str(error)))
             except DiedError as error:
-                started, index, shrinking = PLACE.unpack(self._place)
+                started, index, shrinking, _ = PLACE.unpack(self._place)
                 repeated = any((death.index, death.shrinking) == (index, shrinking) for death in deaths)
                 if not started or repeated or (hung > len(excuses) and error.kind == "timeout"):
                     message = f"{error}\nThat did not happen in any one case."
@@ -119,16 +121,17 @@ class Sandbox:
     def _ask(self, seconds: float, job: str, *arguments: object) -> Any:
         assert self._channel and self._server
         control = self._server[1]
-        verdict, answer = "gone", None
+        verdict, answer, started = "gone", None, time.monotonic()
         with contextlib.suppress(EOFError, OSError):
             self._channel.send((job, arguments))
-            ready = wait([self._channel, control], min(seconds, _LONGEST_WAIT))
+            ready = self._wait([self._channel, control], started + seconds)
             if not ready:
                 verdict = "hung"
             elif self._channel in ready:
                 verdict, answer = self._channel.recv()
         if verdict == "done":
             return answer
+        waited = min(seconds, math.ceil(time.monotonic() - started))
         if verdict == "gone":
             # The channel closes a moment before the exit code is there to be had.
             wait([control], _EXIT_SECONDS)
@@ -136,8 +139,17 @@ class Sandbox:
         if verdict == "refused":
             raise UsageError(answer)
         if verdict == "hung":
-            raise DiedError("timeout", f"No result after {seconds:g} seconds, so the process was stopped.")
+            raise DiedError("timeout", f"No result after {waited:g} seconds, so the process was stopped.")
         raise DiedError("crash", answer or "\n".join([_cause(code), *_last_words(self.output())]))
+
+    def _wait(self, sources: list[Any], deadline: float) -> list[Any]:
+        """The sources that are ready. None is at the deadline, or once a known hang has shown itself."""
+        while (left := deadline - time.monotonic()) > 0:
+            before = PLACE.unpack(self._place)
+            ready = wait(sources, min(left, _KNOWN_HANG_SECONDS))
+            if ready or (before[-1] and before == PLACE.unpack(self._place)):
+                return ready
+        return []
 
     def _start_child(self) -> None:
         if self._server and self._server[0].poll() is not None:

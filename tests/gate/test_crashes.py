@@ -1,3 +1,4 @@
+import contextlib
 import os
 import signal
 import sys
@@ -7,6 +8,9 @@ from pathlib import Path
 import pytest
 
 from opconform import catalogue
+from opconform.cell import Cell, Options
+from opconform.gate import loading, sandbox
+from opconform.gate.known import Entry
 
 WAITS = """
     @backend.op("relu", dtypes=["float32", "float64"])
@@ -119,6 +123,19 @@ def test_a_kernel_does_not_outlive_a_killed_run(project):
     process.kill()
     process.communicate()
     eventually(lambda: is_gone((project.path / "pid").read_text()))
+
+
+@pytest.mark.parametrize(("listed", "status"), [("empty", "known"), ("large", "pass")])
+def test_a_slow_case_is_cut_off_early_only_if_it_is_known_to_hang(project, monkeypatch, listed, status):
+    monkeypatch.setattr(sandbox, "_KNOWN_HANG_SECONDS", 1.5)
+    project.relu("(time.sleep(naps.pop()) if naps and not x.size else None, right(x))[1]", dtypes=["int8"])
+    source = project.path / "mine.py"
+    source.write_text(source.read_text() + "\nnaps = [4]\n")
+    backend = loading.load(str(source))
+    cell = Cell(backend, backend.platforms[0], "eager", backend.ops["relu"], "int8")
+    entry = Entry(op="relu", dtypes=("int8",), aspects=(listed,), kinds=("timeout",), reason="Hangs.")
+    with contextlib.closing(sandbox.Sandbox()) as box:
+        assert box.run(str(source), cell, Options(), [entry], 3600).result.status == status
 
 
 def test_a_known_hang_hides_no_other_aspect(project):
