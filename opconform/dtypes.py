@@ -47,6 +47,13 @@ def kind(dtype: DType) -> str:
     return "f" if dtype == BFLOAT16 else dtype.kind
 
 
+@cache
+def name(dtype: DType) -> str:
+    """NumPy works `dtype.name` out in Python each time."""
+    return dtype.name
+
+
+@cache
 def is_inexact(dtype: DType) -> bool:
     return kind(dtype) in "fc"
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from opconform import dtypes as dt
 from opconform.case import Case
 from opconform.cell import DeviceLostError
 from opconform.devices.base import Device, NotAnArrayError
@@ -53,6 +54,11 @@ class _Placed(NamedTuple):
     buffer: Any = None
     view: View | None = None
     before: bytes = b""
+
+
+def _holds(array: Array, content: bytes) -> bool:
+    """Whether these are the array's bytes. Unlike `tobytes`, this does not copy a contiguous array."""
+    return array.nbytes == len(content) and content.startswith(array.ravel())  # type: ignore[arg-type]
 
 
 def _exception(error: BaseException) -> str:
@@ -158,7 +164,7 @@ class Trial:
             if thorough and expected.dtype.kind == "b" and expected.value.all():
                 # Any other junk reads as true, which is the right answer here.
                 [self.device.put(np.zeros_like(expected.value)) for _ in range(DIRTY_BLOCKS)]
-            elif thorough and self.device.supports(expected.dtype.name):
+            elif thorough and self.device.supports(dt.name(expected.dtype)):
                 self.device.dirty(expected.value.shape, expected.dtype, DIRTY_BLOCKS)
             # A reference that computed wider has left no answer of the output's own dtype behind.
             elif self.device.name == "numpy" and (
@@ -200,7 +206,7 @@ class Trial:
                 continue
             values = case.tensors[i]
             reshaped = tuple(array.shape) != values.shape
-            if reshaped or self.device.get(buffer).tobytes() != before:
+            if reshaped or not _holds(self.device.get(buffer), before):
                 name = case.form.names(self.op.signature)[i]
                 if view is None or reshaped or self.device.get(array).tobytes() != values.tobytes():
                     return Mismatch(f"Changes its input {name}", stage="inputs")

@@ -1,5 +1,6 @@
 """Resizing images, and its gradient."""
 
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,15 +20,20 @@ class Taps(NamedTuple):
 
     def read(self, x: Array) -> Array:
         """Resamples the last axis, and swaps it with the one before."""
-        terms = np.where(self.weights != 0, x.take(self.cells, axis=-1) * self.weights, 0)
-        return np.asarray(terms.sum(axis=-2).mT)
+        return np.asarray(self._weighted(x.take(self.cells, axis=-1)).sum(axis=-2).mT)
 
     def spread(self, y: Array) -> Array:
         """The transpose of `read` along the last axis, with the same swap."""
-        total = np.zeros((self.size, *y.shape[:-1]), np.result_type(y, self.weights))
-        terms = np.where(self.weights != 0, y[..., None, :] * self.weights, 0)
-        np.add.at(total, self.cells, np.moveaxis(terms, (-2, -1), (0, 1)))
-        return np.moveaxis(total, 0, -2)
+        terms, rows = self._weighted(y[..., None, :]), prod(y.shape[:-1])
+        total = np.zeros(rows * self.size, terms.dtype)
+        np.add.at(total, (np.arange(rows)[:, None] * self.size + self.cells.ravel()).ravel(), terms.ravel())
+        return total.reshape(*y.shape[:-1], self.size).mT
+
+    def _weighted(self, values: Array) -> Array:
+        """A cell of no weight is not read, even if it holds NaN."""
+        terms: Array = values * self.weights
+        terms[..., self.weights == 0] = 0
+        return terms
 
 
 def positions(size: int, count: int, coordinates: str) -> tuple[Array, int]:

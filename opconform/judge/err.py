@@ -119,7 +119,7 @@ class Err(np.lib.mixins.NDArrayOperatorsMixin):
         reach = np.asarray(size + e, FLOAT64)
         least, most = _extremes(reach)
         tame = most <= limit
-        ordinary = tame or reach <= limit
+        wild = np.False_ if tame else ~(reach <= limit)
         # An exact zero stays exact, as where a mask has removed a term.
         underflows = least > 0 or (reach > 0) | (v != 0)
         reach *= relative
@@ -127,9 +127,9 @@ class Err(np.lib.mixins.NDArrayOperatorsMixin):
         if not least * relative > tiny * _ABSORBED:
             reach += tiny * underflows
         if not tame:
-            # A product with a mask is several times as quick as `where`, and on the bits it clears NaN too.
-            np.multiply(reach.view(np.int64), ordinary, out=reach.view(np.int64))
-            np.putmask(reach, ~_either(ordinary, _certain(v, operands, pole)), np.inf)
+            np.putmask(reach, wild, np.inf)
+            if some(certain := _certain(v, operands, pole)):
+                np.putmask(reach, certain, 0)
         return Err(v, reach, self.context, tame=tame, size=size)
 
     def moved(self, function: Callable[[Array], Any]) -> "Err":
