@@ -14,15 +14,16 @@ from opconform.backends import standard
 
 # Numba has no half types on the CPU.
 DTYPES = [dtype for dtype in dt.ALL if dtype not in dt.HALVES]
-# Level 0 runs these operators in every dtype.
-IN_FULL: set[str] = set()
+# Level 0 runs these operators in a dtype of each kind.
+IN_EACH_KIND: set[str] = set()
 
 
 def _gated(name: str, mode: str, dtype: str) -> bool:
     """Each dtype is compiled anew, and one serves for a function that only moves values."""
     op = catalogue.resolve(name)
     usual = () if op.accuracy.copies else ("int64", "float64")
-    return name in IN_FULL or dtype in (op.lead_dtype, *usual)
+    kinds = ("bool", "uint8", "int64", "complex64") if name in IN_EACH_KIND else ()
+    return dtype in (op.lead_dtype, *usual, *kinds)
 
 
 backend = Backend(
@@ -63,5 +64,5 @@ def library(
 
 
 def layer(name: str, kernel: Function, **claims: Any) -> None:
-    IN_FULL.add(name)
+    IN_EACH_KIND.add(name)
     standard.claim(backend, name, kernel, claims, DTYPES)

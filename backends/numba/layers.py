@@ -28,7 +28,7 @@ def _multiplied(a: Any, b: Any, start: Any) -> Any:
     a, b = (np.broadcast_to(x, batch + x.shape[-2:]).reshape(prod(batch), *x.shape[-2:]) for x in (a, b))
     out = np.full((prod(batch), rows, columns), start, a.dtype)
     loop = loops.dots if a.dtype.kind in "fc" else loops.products
-    return loops.run(loop, a, b, out=out).reshape(*batch, rows, columns)
+    return loops.run(loop, [a, b], out=out).reshape(*batch, rows, columns)
 
 
 def matmul(a: Any, b: Any, *, transpose_a: bool, transpose_b: bool) -> Any:
@@ -59,7 +59,7 @@ def _geometry(x: Any, kernel: Any, stride: Any, padding: Any, dilation: Any, cei
 def conv2d(x: Any, weight: Any, *, bias: Any, stride: Any, padding: Any, dilation: Any, groups: int) -> Any:
     before, sizes = _geometry(x, weight.shape[2:], stride, padding, dilation)
     out = np.full((len(x), len(weight), *sizes), 0 if bias is None else bias[:, None, None], x.dtype)
-    return loops.run(loops.convolution, x, weight, stride, before, dilation, groups, out=out)
+    return loops.run(loops.convolution, [x, weight], stride, before, dilation, groups, out=out)
 
 
 def conv1d(x: Any, weight: Any, *, bias: Any, stride: Any, padding: Any, dilation: Any, groups: int) -> Any:
@@ -77,18 +77,18 @@ def conv1d(x: Any, weight: Any, *, bias: Any, stride: Any, padding: Any, dilatio
 def max_pool2d(x: Any, *, kernel_size: Any, stride: Any, padding: Any, dilation: Any, ceil_mode: bool) -> Any:
     before, sizes = _geometry(x, kernel_size, stride, padding, dilation, ceil_mode)
     out = np.empty((*x.shape[:2], *sizes), x.dtype)
-    return loops.run(loops.max_pool, x, kernel_size, stride, before, dilation, out=out)
+    return loops.run(loops.max_pool, [x], kernel_size, stride, before, dilation, out=out)
 
 
 def image_gradients(x: Any) -> Any:
     dy, dx = np.zeros(x.shape, x.dtype), np.zeros(x.shape, x.dtype)
-    return loops.run(loops.differences, x.mT, out=dy.mT).mT, loops.run(loops.differences, x, out=dx)
+    return loops.run(loops.differences, [x.mT], out=dy.mT).mT, loops.run(loops.differences, [x], out=dx)
 
 
 def pad(x: Any, *, paddings: Any, mode: str, value: Any) -> Any:
     for axis, (before, after) in enumerate(paddings):
         out = _resized(x, axis, before + x.shape[axis] + after, value)
-        loops.run(loops.pad, _folded(x, axis), before, MODES.index(mode), out=_folded(out, axis))
+        loops.run(loops.pad, [_folded(x, axis)], before, MODES.index(mode), out=_folded(out, axis))
         x = out
     return x
 
@@ -96,7 +96,7 @@ def pad(x: Any, *, paddings: Any, mode: str, value: Any) -> Any:
 def pad_grad(dy: Any, x: Any, *, paddings: Any, mode: str) -> Any:
     for axis, (before, _) in enumerate(paddings):
         out = _resized(dy, axis, x.shape[axis])
-        loops.run(loops.unpad, _folded(dy, axis), before, MODES.index(mode), out=_folded(out, axis))
+        loops.run(loops.unpad, [_folded(dy, axis)], before, MODES.index(mode), out=_folded(out, axis))
         dy = out
     return dy
 
@@ -113,7 +113,7 @@ def concat(arrays: Any, *, axis: int | None) -> Any:
         raise ValueError("The shapes differ off the axis.")
     out, start = _resized(first, axis, sum(x.shape[axis] for x in arrays)), 0
     for x in arrays:
-        loops.run(loops.insert, _folded(x, axis), start, out=_folded(out, axis))
+        loops.run(loops.insert, [_folded(x, axis)], start, out=_folded(out, axis))
         start += x.shape[axis]
     return out
 

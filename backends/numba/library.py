@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from opconform import dtypes as dt
-from opconform.backends.numba.claims import IN_FULL, library
+from opconform.backends.numba.claims import IN_EACH_KIND, library
 
 _UFUNCS = """
 abs acos acosh add asin asinh atan atan2 atanh bitwise_and bitwise_invert bitwise_left_shift bitwise_or
@@ -33,7 +33,7 @@ for _name in (_UFUNCS + _OTHERS).split():
     # The loops that broadcast take some 15 seconds to compile at rank 4.
     library(_name, _calling(_function), ranks=range(3) if getattr(_function, "nin", 1) > 1 else None)
 
-IN_FULL.add("relu")
+IN_EACH_KIND.add("relu")
 library("relu", lambda x: np.asarray(np.maximum(x, x.dtype.type(0))))
 library("clip", lambda x, min, max: np.clip(x, min, max), checked=True, ranks=[1, 2])
 library("where", lambda condition, x1, x2: np.where(condition, x1, x2), ranks=range(3))

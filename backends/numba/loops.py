@@ -1,6 +1,7 @@
 """Compiled loops. Each takes arrays of a fixed rank in any layout, and so compiles once for each dtype."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import numba
@@ -9,11 +10,17 @@ import numpy as np
 jit: Callable[[Callable[..., Any]], Any] = numba.njit(cache=True, error_model="numpy")
 
 
-def run(loop: Any, *inputs: Any, out: Any) -> Any:
-    """Calls `loop(*inputs, out)` through the signature that serves every layout."""
-    kinds = [numba.typeof(value) for value in inputs]
-    general = [kind.copy(layout="A", readonly=True) if hasattr(kind, "layout") else kind for kind in kinds]
-    loop.compile((*general, numba.typeof(out).copy(layout="A")))(*inputs, out)
+@cache
+def _compiled(loop: Any, arrays: tuple[tuple[Any, int], ...], others: tuple[Any, ...]) -> Any:
+    """Numba takes longer to work out a signature than most loops take to run."""
+    *inputs, out = (numba.types.Array(numba.from_dtype(dtype), rank, "A", True) for dtype, rank in arrays)
+    return loop.compile((*inputs, *others, out.copy(readonly=False)))
+
+
+def run(loop: Any, arrays: Sequence[Any], *others: Any, out: Any) -> Any:
+    """Calls `loop(*arrays, *others, out)` through the signature that serves every layout."""
+    kinds = tuple((x.dtype, x.ndim) for x in (*arrays, out))
+    _compiled(loop, kinds, tuple(map(numba.typeof, others)))(*arrays, *others, out)
     return out
 
 
