@@ -21,24 +21,28 @@ def count(x: Array, axis: Axes) -> int:
     return math.prod([x.shape[a] for a in reduced_axes(x, axis)])
 
 
+def _without(shape: tuple[int, ...], axes: tuple[int, ...], keepdims: bool) -> list[int]:
+    return [1 if a in axes else n for a, n in enumerate(shape) if keepdims or a not in axes]
+
+
 def reduced_shape(x: Array, axis: Axes, keepdims: bool) -> tuple[int, ...]:
-    axes = reduced_axes(x, axis)
-    return tuple(1 if a in axes else n for a, n in enumerate(x.shape) if keepdims or a not in axes)
+    return tuple(_without(x.shape, reduced_axes(x, axis), keepdims))
 
 
-def _order(x: Array, axis: Axes) -> list[int]:
-    axes = reduced_axes(x, axis)
-    return [*(a for a in range(x.ndim) if a not in axes), *axes]
+def _order(x: Array, axes: tuple[int, ...]) -> list[int]:
+    return [a for a in range(x.ndim) if a not in axes] + list(axes)
 
 
 def to_rows(x: Array, axis: Axes, keepdims: bool = False) -> Array:
     """The reduced axes flattened into a new last one, behind the shape of the result."""
-    return x.transpose(_order(x, axis)).reshape(*reduced_shape(x, axis, keepdims), count(x, axis))
+    shape, axes = x.shape, reduced_axes(x, axis)
+    length = math.prod([shape[a] for a in axes])
+    return x.transpose(_order(x, axes)).reshape(*_without(shape, axes, keepdims), length)
 
 
 def from_rows(rows: Array, like: Array, axis: Axes) -> Array:
     """Undoes `to_rows(like, axis)`."""
-    order = _order(like, axis)
+    order = _order(like, reduced_axes(like, axis))
     return rows.reshape([like.shape[a] for a in order]).transpose([order.index(a) for a in range(like.ndim)])
 
 

@@ -121,15 +121,17 @@ class Err(np.lib.mixins.NDArrayOperatorsMixin):
         tame = most <= limit
         wild = np.False_ if tame else ~(reach <= limit)
         # An exact zero stays exact, as where a mask has removed a term.
-        underflows = least > 0 or (reach > 0) | (v != 0)
+        underflows = least > 0 or (reach > 0 if v.dtype == FLOAT64 else (reach > 0) | (v != 0))
         reach *= relative
         reach += e
         if not least * relative > tiny * _ABSORBED:
             reach += tiny * underflows
         if not tame:
-            np.putmask(reach, wild, np.inf)
             if some(certain := _certain(v, operands, pole)):
-                np.putmask(reach, certain, 0)
+                # A product with a mask is several times as quick as `where`, and on the bits it clears NaN.
+                np.multiply(reach.view(np.int64), ~certain, out=reach.view(np.int64))
+                wild = wild ^ certain
+            np.putmask(reach, wild, np.inf)
         return Err(v, reach, self.context, tame=tame, size=size)
 
     def moved(self, function: Callable[[Array], Any]) -> "Err":
