@@ -1,6 +1,7 @@
 """Convolutions and their gradients. Images are (batch, channels, *spatial)."""
 
 from collections.abc import Callable
+from functools import wraps
 from math import prod
 
 import numpy as np
@@ -20,6 +21,21 @@ __all__ = [
 ]
 
 Gradients = tuple[Array, ...]
+Linear = Callable[[Array, Array, Windows, int], Array]
+
+# The most taps to hold at once. A large window has many for each cell of the input.
+_MOST_TAPS = 2**20
+
+
+def _a_few_images_at_a_time(function: Linear) -> Linear:
+    @wraps(function)
+    def in_parts(x: Array, weight: Array, at: Windows, groups: int) -> Array:
+        step = max(1, _MOST_TAPS // max(1, weight.shape[1] * groups * at.cells.size))
+        if len(x) <= step:
+            return function(x, weight, at, groups)
+        return np.concatenate([function(x[i : i + step], weight, at, groups) for i in range(0, len(x), step)])
+
+    return in_parts
 
 
 def _by_group(x: Array, groups: int, channels: int, columns: int) -> Array:
@@ -41,11 +57,13 @@ def _responses(y: Array, weight: Array, at: Windows, groups: int) -> Array:
     return _by_group(at.flat(y), groups, len(weight), prod(at.counts))
 
 
+@_a_few_images_at_a_time
 def _correlate(x: Array, weight: Array, at: Windows, groups: int) -> Array:
     y = product(_filters(weight, groups), _patches(x, weight, at, groups))
     return np.asarray(y.reshape(len(x), len(weight), *at.counts))
 
 
+@_a_few_images_at_a_time
 def _spread(y: Array, weight: Array, at: Windows, groups: int) -> Array:
     """The transpose of `_correlate` in its image."""
     taps = product(_filters(weight, groups).mT, _responses(y, weight, at, groups))
