@@ -59,11 +59,16 @@ def is_inexact(dtype: DType) -> bool:
 
 
 @cache
+def is_half(dtype: DType) -> bool:
+    return dtype.itemsize == 2 and kind(dtype) == "f"
+
+
+@cache
 def real_part(dtype: DType) -> DType:
     return np.finfo(dtype).dtype if dtype.kind == "c" else dtype
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Format:
     """A binary floating-point format with precision `p`; a complex dtype has that of its parts."""
 
@@ -86,7 +91,9 @@ class Format:
 
 @cache
 def format_of(dtype: DType) -> Format:
-    info = ml_dtypes.finfo(real_part(dtype))  # type: ignore[no-untyped-call]
+    if dtype.kind == "c":
+        return format_of(real_part(dtype))
+    info = ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
     p, emin = int(info.nmant) + 1, int(info.minexp)
     return Format(p, emin, float(info.max), 2.0**-p, 2.0**emin, 2.0 ** (emin - p + 1))
 
@@ -110,7 +117,7 @@ def narrowed(computed: DType, dtype: DType) -> DType:
 
 def round_to(v: Array, dtype: DType) -> Array:
     """`v` rounded once, to nearest even."""
-    if dtype.itemsize == 2 and kind(dtype) == "f" and v.dtype != dtype:
+    if is_half(dtype) and v.dtype != dtype:
         v = v.real if v.dtype.kind == "c" else v
         # NumPy takes longdouble, and ml_dtypes may take anything, through float32: that rounds twice.
         if dtype == BFLOAT16 or v.dtype != FLOAT64:

@@ -58,7 +58,7 @@ class _Placed(NamedTuple):
 
 def _holds(array: Array, content: bytes) -> bool:
     """Whether these are the array's bytes. Unlike `tobytes`, this does not copy a contiguous array."""
-    return array.nbytes == len(content) and content.startswith(array.ravel())  # type: ignore[arg-type]
+    return array.nbytes == len(content) and content.startswith(array.ravel())
 
 
 def _exception(error: BaseException) -> str:

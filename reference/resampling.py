@@ -32,7 +32,7 @@ class Taps(NamedTuple):
     def _weighted(self, values: Array) -> Array:
         """A cell of no weight is not read, even if it holds NaN."""
         terms: Array = values * self.weights
-        terms[..., self.weights == 0] = 0
+        np.copyto(terms, 0, where=self.weights == 0)
         return terms
 
 

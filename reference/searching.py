@@ -48,8 +48,8 @@ def nonzero(x: Array) -> tuple[Array, ...]:
     """For each axis, the indices of the elements that are not zero, in row-major order. 0-d is invalid."""
     if x.ndim == 0:
         raise ValueError("a 0-d array has no indices")
-    indices: Array = np.indices(x.shape)
-    return tuple(indices[:, x != 0])
+    indices: Array = np.indices(x.shape).reshape(x.ndim, x.size)
+    return tuple(indices.compress((x != 0).ravel(), axis=1))
 
 
 def searchsorted(x1: Array, x2: Array, *, side: str = "left", sorter: Array | None = None) -> Array:

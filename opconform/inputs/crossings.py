@@ -56,8 +56,7 @@ def _options_at_length(e: "Enumerator") -> Iterator[Recipe]:
     if e.elementwise:
         return
     options = [{}, *e.shapes.options()]
-    half = e.kind == "f" and e.shapes.dtype.itemsize == 2
-    if e.effort.accumulates and (half or e.effort.thorough) and e.kind in "fc":
+    if e.effort.accumulates and (e.half or e.effort.thorough) and e.kind in "fc":
         for sketch in e.sketches("precision", [e.shapes.anchor(BLOCKS, option) for option in options]):
             yield Recipe("precision", sketch, CANCELLING, sketch.draft.lead or 0)
     if e.effort.accumulates and e.kind in "iu":

@@ -45,7 +45,8 @@ class Enumerator:
     def __init__(self, sketcher: Sketcher, effort: Effort) -> None:
         self.shapes = Shapes(sketcher, effort.thorough)
         self.effort = effort
-        self.kind = dt.kind(sketcher.dtype)
+        # All that the recipes may know of the dtype, since dtypes that agree in these share them.
+        self.kind, self.half = dt.kind(sketcher.dtype), dt.is_half(sketcher.dtype)
         self.elementwise = self.shapes.elementwise
         self.anchors = [self.shapes.anchor(length) for length in (SHORT, VECTOR, LONG)]
         self.largest = self.shapes.anchor(effort.largest)
@@ -106,12 +107,9 @@ class Enumerator:
             for sketch in self.sketches(aspect, wide):
                 yield from (Recipe(aspect, sketch, fill) for fill in keys[:2])
         # The largest array holds every 16-bit value.
-        if thorough or (aspect == "extremes" and self.elementwise and self._sixteen_bits()):
+        if thorough or (aspect == "extremes" and self.elementwise and self.half):
             for sketch in self.sketches(aspect, [self.largest]):
                 yield from (Recipe(aspect, sketch, fill) for fill in keys[: 1 + (aspect == "inf")])
-
-    def _sixteen_bits(self) -> bool:
-        return self.kind == "f" and self.shapes.dtype.itemsize == 2
 
     def _geometry(self) -> Iterator[Recipe]:
         """Options in pairs, and sizes that are all one or all equal."""

@@ -50,8 +50,22 @@ class _Generated:
 
 
 @lru_cache(maxsize=64)
+def _kept(*key: object) -> dict[DType | None, _Generated]:
+    """By dtype, or under None where the family never asks which one it is."""
+    return {}
+
+
+def _generated(sketcher: Sketcher, lead: DType, effort: Effort, seed: int) -> _Generated:
+    """Shared by every operator that has this input family, and by dtypes that it does not tell apart."""
+    dtype = sketcher.dtype
+    kept = _kept(sketcher.family, sketcher.narrowing, dt.kind(dtype), dt.is_half(dtype), lead, effort, seed)
+    if not (generated := kept.get(None) or kept.get(dtype)):
+        generated = _generate(sketcher, lead, effort, seed)
+        kept[dtype if sketcher.heeds_dtype else None] = generated
+    return generated
+
+
 def _generate(sketcher: Sketcher, lead: DType, effort: Effort, seed: int) -> _Generated:
-    """Shared by every operator that has this input family."""
     enumerator = Enumerator(sketcher, effort)
     recipes = [*enumerator.recipes(), *explore(replace(sketcher, dtype=lead), enumerator, seed)]
     recipes = [
@@ -198,7 +212,7 @@ def make(op: Op, sketcher: Sketcher, limits: Limits, seed: int, level: int) -> l
     """The steps by aspect, and within one from small to large, so that the first failure is small."""
     dtype, rule = sketcher.dtype, op.accuracy
     effort = Effort(level, level > 0 or limits.leads, rule.arithmetic, rule.accumulates)
-    generated = _generate(sketcher, np.dtype(op.lead_dtype), effort, seed)
+    generated = _generated(sketcher, np.dtype(op.lead_dtype), effort, seed)
     recipes = [
         recipe
         for recipe in generated.recipes

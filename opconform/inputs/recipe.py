@@ -1,6 +1,7 @@
 """A recipe: the few numbers from which a case is built, and that the shrinker works on."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,12 @@ from opconform.inputs.fills import ORDINARY, Canvas, Fill
 from opconform.inputs.sketch import Sketch
 
 EVERY = -1
+
+
+@lru_cache(maxsize=2**12)
+def _seeds(*entropy: int) -> np.random.SeedSequence:
+    """Mixing them takes longer than drawing a small tensor, and every cell has the same ones."""
+    return np.random.SeedSequence(entropy)
 
 
 @dataclass(slots=True)
@@ -75,7 +82,7 @@ class Recipe:
         tensors, operand = [], 0
         for i, tensor in enumerate(draft.tensors):
             if tensor.make is not None:
-                tensors.append(np.asarray(tensor.make(np.random.default_rng([seed, self.salt, i]))))
+                tensors.append(np.asarray(tensor.make(np.random.default_rng(_seeds(seed, self.salt, i)))))
                 continue
             canvas = Canvas(tensor, dtype, seed, self.salt, operand, operands)
             if 0 in tensor.shape:

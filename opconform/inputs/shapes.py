@@ -23,7 +23,6 @@ class Shapes:
 
     def __init__(self, sketcher: Sketcher, thorough: bool) -> None:
         self._thorough = thorough
-        self.dtype = sketcher.dtype
         self._sketcher = sketcher
         self._rng = Random(0)
 

@@ -1,7 +1,7 @@
 """Running a family on given choices, within what the kernel supports."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from math import prod
 from typing import Any, NamedTuple, cast
@@ -48,10 +48,16 @@ class _Fork(NamedTuple):
     branches: _Branches
 
 
+@dataclass
+class _Runs:
+    branches: _Branches = field(default_factory=dict)
+    asked_dtype: bool = False
+
+
 # A tree takes megabytes, so nothing else holds one: a sketcher is the key of caches that last longer.
 @lru_cache(maxsize=16)
-def _runs_of(family: Family, narrowing: Narrowing) -> _Branches:
-    return {}
+def _runs_of(family: Family, narrowing: Narrowing) -> _Runs:
+    return _Runs()
 
 
 @dataclass(frozen=True)
@@ -59,6 +65,11 @@ class Sketcher:
     family: Family
     dtype: DType
     narrowing: Narrowing
+
+    @property
+    def heeds_dtype(self) -> bool:
+        """Whether the family has asked for the dtype, in any of the sketches just made."""
+        return _runs_of(self.family, self.narrowing).asked_dtype
 
     def sketch(self, aspect: str, decide: Decide) -> Sketch | None:
         """The nearest call that the kernel supports, or None if there is none."""
@@ -76,7 +87,8 @@ class Sketcher:
     def _run(self, aspect: str, decide: Decide) -> Sketch | None:
         """The family runs only for answers that are new. Most are the same in every dtype and aspect."""
         given = {"dtype": self.dtype, "aspect": aspect}
-        branches, answer, answered = _runs_of(self.family, self.narrowing), None, []
+        runs = _runs_of(self.family, self.narrowing)
+        branches, answer, answered = runs.branches, None, []
         while type(fork := branches.get(answer)) is _Fork:
             question, branches = fork
             answer = given[question] if isinstance(question, str) else decide(question)
@@ -86,6 +98,7 @@ class Sketcher:
             nonlocal branches, answer
             if answered:
                 return answered.pop(0)
+            runs.asked_dtype |= question == "dtype"
             fork = branches[answer] = _Fork(question, {})
             branches = fork.branches
             answer = given[question] if isinstance(question, str) else decide(question)

@@ -59,7 +59,7 @@ def _scalar_error(value: float, dtype: DType, compute: Format) -> Array:
 class Err(np.lib.mixins.NDArrayOperatorsMixin):
     """Values `v` and errors `e`. The errors have the shape of the values, or are 0-d."""
 
-    __slots__ = ("_magnitude", "context", "e", "tame", "v")
+    __slots__ = ("_magnitude", "context", "e", "exact", "tame", "v")
 
     def __init__(
         self, v: Any, e: Any, context: Context, *, tame: bool = False, size: Array | None = None
@@ -67,6 +67,8 @@ class Err(np.lib.mixins.NDArrayOperatorsMixin):
         self.v: Array = np.asarray(v)
         e = np.asarray(e, FLOAT64)
         self.e: Array = np.broadcast_to(e, self.v.shape) if e.ndim and e.shape != self.v.shape else e
+        # True only if no element has an error.
+        self.exact = not (e.ndim or e)
         self.context = context
         # Every element is known to be finite and judged, which spares the steps their special cases.
         self.tame = tame
@@ -85,11 +87,6 @@ class Err(np.lib.mixins.NDArrayOperatorsMixin):
     def errors(self) -> Array:
         """`e` in the shape of the values."""
         return self.e if self.e.shape == self.v.shape else np.full(self.v.shape, self.e)
-
-    @property
-    def exact(self) -> bool:
-        """True only if no element has an error."""
-        return not (self.e.ndim or self.e)
 
     def lift(self, other: Any) -> "Err":
         """`other` as an `Err`. A constant errs by one rounding, unless the compute type holds it."""
@@ -175,6 +172,7 @@ class Err(np.lib.mixins.NDArrayOperatorsMixin):
         value, self.v, self.e = self.lift(value), self.v.copy(), self.errors.copy()
         self.tame, self._magnitude = False, None
         self.v[index], self.e[index] = value.v, value.e
+        self.exact = not (self.e.ndim or self.e)
 
     def __len__(self) -> int:
         return len(self.v)

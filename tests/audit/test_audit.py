@@ -43,9 +43,9 @@ def verdicts(op, *names, without=()):
 
 @pytest.fixture
 def fresh_plans():
-    plan._generate.cache_clear()
+    plan._kept.cache_clear()
     yield
-    plan._generate.cache_clear()
+    plan._kept.cache_clear()
 
 
 def test_a_slice_catches_every_class_and_misses_nothing():
