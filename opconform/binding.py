@@ -26,8 +26,10 @@ def _signature(kernel: Callable[..., Any]) -> inspect.Signature | None:
     # A ufunc's signature is about `out` and casting, not about the operator.
     if isinstance(kernel, np.ufunc):
         return None
+    # A framework's layer takes any arguments, and hands them to one of these methods.
+    methods = (getattr(kernel, name, None) for name in ("forward", "construct"))
     try:
-        return inspect.signature(kernel)
+        return inspect.signature(next(filter(inspect.ismethod, methods), kernel))
     except (TypeError, ValueError):
         return None
 

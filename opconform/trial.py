@@ -1,7 +1,7 @@
 """One case on one kernel: place the inputs, call, and judge what came back and what was left behind."""
 
 import traceback
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -11,11 +11,10 @@ from opconform import dtypes as dt
 from opconform.case import Case
 from opconform.cell import DeviceLostError
 from opconform.devices.base import Device, NotAnArrayError
-from opconform.dtypes import Array
+from opconform.dtypes import Array, DType
 from opconform.errors import UsageError
 from opconform.fenv import KernelModes
 from opconform.inputs import layouts
-from opconform.inputs.layouts import View
 from opconform.judge.expected import AGREED, Comparison
 from opconform.judge.verdict import Expectation, Mismatch, Stage
 from opconform.spec import Op
@@ -50,10 +49,16 @@ DECLINED = Result(declined=True, counts=False)
 
 class _Placed(NamedTuple):
     array: Any
-    # What holds the array, the view of it, and its bytes before the call.
+    # What holds the array, and its bytes before the call.
     buffer: Any = None
-    view: View | None = None
     before: bytes = b""
+
+
+def held_dtypes(case: Case, expectation: Expectation | None = None) -> Iterator[DType]:
+    """Those of the input arrays, and of the outputs that have no choice of dtype."""
+    yield from (x.dtype for i, x in enumerate(case.tensors) if case.layouts.get(i) != layouts.SCALAR)
+    if expectation:
+        yield from (one.dtype for one in expectation.outputs.each if not one.is_index)
 
 
 def _holds(array: Array, content: bytes) -> bool:
@@ -98,12 +103,13 @@ class Trial:
             raise
         placed = self._place(case)
         try:
-            self._dirty(case, expectation)
-            raw = self._call(case, placed)
-            verdict = expectation.judge(*self._fetch(raw))
-            spoiled = self._spoiled(case, placed) if "state" in self.aspects else None
-            if case.later is not None and not (spoiled or verdict.mismatch):
-                spoiled = self._remembers(case, placed, raw, expectation)
+            with self.device.holding(held_dtypes(case, expectation)):
+                self._dirty(case, expectation)
+                raw = self._call(case, placed)
+                verdict = expectation.judge(*self._fetch(raw))
+                spoiled = self._spoiled(case, placed) if "state" in self.aspects else None
+                if case.later is not None and not (spoiled or verdict.mismatch):
+                    spoiled = self._remembers(case, placed, raw, expectation)
         except NotAnArrayError as error:
             return Result((Finding(case.aspect, "mismatch", Mismatch(str(error))),))
         except _KernelError as raised:
@@ -131,13 +137,18 @@ class Trial:
 
     def _refuses(self, case: Case) -> Result:
         try:
-            outputs, _ = self._fetch(self._call(case, self._place(case)))
+            with self.device.holding(held_dtypes(case)):
+                outputs, _ = self._fetch(self._call(case, self._place(case)))
         except _KernelError:
             return Result()
         except NotAnArrayError:
             outputs = []
         shapes = "".join(f", returning shape {output.shape}" for output in outputs[:1])
         return Result((Finding(case.aspect, "mismatch", Mismatch(f"Accepts an invalid input{shapes}")),))
+
+    def is_view(self, case: Case, layout: str | None) -> bool:
+        """Where a view would hide a write into an input, the inputs of `state` cases are whole arrays."""
+        return self.device.views and bool(layout or not self.device.loses_writes or case.aspect != "state")
 
     def _place(self, case: Case) -> list[_Placed]:
         device, placed, watched = self.device, [], "state" in self.aspects or case.later is not None
@@ -147,14 +158,14 @@ class Trial:
                 placed.append(_Placed(values.item()))
             elif layout is None and not watched:
                 placed.append(_Placed(device.put(values.copy())))
-            elif device.views:
+            elif self.is_view(case, layout):
                 view = layouts.view_of(layout, values.shape)
                 flat = layouts.buffer(values, view)
                 before, buffer = flat.tobytes(), device.put(flat)
-                placed.append(_Placed(device.view(buffer, view), buffer, view, before))
+                placed.append(_Placed(device.view(buffer, view), buffer, before))
             else:
                 array = device.put(values.copy())
-                placed.append(_Placed(array, array, None, values.tobytes()))
+                placed.append(_Placed(array, array, values.tobytes()))
         return placed
 
     def _dirty(self, case: Case, expectation: Expectation) -> None:
@@ -201,16 +212,18 @@ class Trial:
 
     def _spoiled(self, case: Case, placed: list[_Placed]) -> Mismatch | None:
         """An input that the call changed, or a write beside one."""
-        for i, (array, buffer, view, before) in enumerate(placed):
+        for i, (array, buffer, before) in enumerate(placed):
             if buffer is None:
                 continue
             values = case.tensors[i]
-            reshaped = tuple(array.shape) != values.shape
-            if reshaped or not _holds(self.device.get(buffer), before):
+            written = not _holds(self.device.get(buffer), before)
+            changed = tuple(array.shape) != values.shape or (
+                (written or self.device.rebinds) and self.device.get(array).tobytes() != values.tobytes()
+            )
+            if changed or written:
                 name = case.form.names(self.op.signature)[i]
-                if view is None or reshaped or self.device.get(array).tobytes() != values.tobytes():
-                    return Mismatch(f"Changes its input {name}", stage="inputs")
-                return Mismatch(f"Writes outside its input {name}, into the memory beside it", stage="inputs")
+                beside = f"Writes outside its input {name}, into the memory beside it"
+                return Mismatch(f"Changes its input {name}" if changed else beside, stage="inputs")
         return None
 
     def _remembers(self, case: Case, placed: list[_Placed], raw: Any, first: Expectation) -> Mismatch | None:

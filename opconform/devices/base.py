@@ -1,7 +1,7 @@
 """A device: how arrays reach a kernel and come back."""
 
 import platform
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -28,6 +28,10 @@ class Device:
     # Whether arrays are mutable views of a buffer. Without that there are no guard bands and no layouts.
     views = True
     layouts: Collection[str] = tuple(LAYOUTS)
+    # Whether a kernel can point its caller's array at other memory, which leaves the buffer as it was.
+    rebinds = False
+    # Whether a write into a view that has an offset is lost, where one into a whole array is not.
+    loses_writes = False
 
     @property
     def xp(self) -> Any:
@@ -46,6 +50,10 @@ class Device:
 
     def settings(self, creates: bool) -> AbstractContextManager[object]:
         """The framework's settings while a cell runs. With `creates`, no input says which device to use."""
+        return nullcontext()
+
+    def holding(self, dtypes: Iterable[DType]) -> AbstractContextManager[object]:
+        """The framework's settings for one case, which has to take or give these dtypes."""
         return nullcontext()
 
     def put(self, values: Array) -> Any:

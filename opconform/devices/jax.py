@@ -1,8 +1,8 @@
 """JAX arrays, on the CPU or on the first CUDA device."""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import cached_property, partial
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from opconform.devices.base import NotAnArrayError
 from opconform.devices.framework import FrameworkDevice
-from opconform.dtypes import Array
+from opconform.dtypes import Array, DType
 
 
 class _DeletedError(NotAnArrayError):
@@ -43,13 +43,16 @@ class JaxDevice(FrameworkDevice):
 
     @contextmanager
     def settings(self, creates: bool) -> Iterator[None]:
-        """Without 64-bit types, JAX would narrow the inputs unasked."""
         with ExitStack() as stack:
-            stack.enter_context(self.jax.enable_x64(True))
             stack.enter_context(self.jax.default_device(self.place))
             if not self.tf32:
                 stack.enter_context(self.jax.default_matmul_precision("highest"))
             yield
+
+    def holding(self, dtypes: Iterable[DType]) -> AbstractContextManager[object]:
+        """JAX narrows 64-bit types unasked. Switched on throughout, they would hide that from a kernel."""
+        wide = any(dtype.name.endswith(("int64", "float64", "complex128")) for dtype in dtypes)
+        return self.jax.enable_x64(True) if wide else nullcontext()
 
     def put(self, values: Array) -> Any:
         with self.jax.enable_x64(True):

@@ -87,6 +87,7 @@ def graph(kernel: Callable[..., Any]) -> Callable[..., Any]:
 class MindSporeDevice(Device):
     # A negative step copies, and a tensor is always writeable.
     layouts = tuple(name for name in LAYOUTS if name not in (*BACKWARDS, "read-only"))
+    rebinds = loses_writes = True
 
     def __init__(self, variant: str = "") -> None:
         self.name = f"mindspore:{variant}" if variant else "mindspore"

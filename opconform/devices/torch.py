@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ class TorchDevice(FrameworkDevice):
     package = "torch"
     # A tensor has no negative stride, and is always writeable.
     layouts = tuple(name for name in LAYOUTS if name not in (*BACKWARDS, "read-only"))
+    rebinds = True
 
     @property
     def xp(self) -> Any:
@@ -36,6 +38,8 @@ class TorchDevice(FrameworkDevice):
     @contextmanager
     def settings(self, creates: bool) -> Iterator[None]:
         with ExitStack() as stack:
+            # In every mode, since a kernel may have been compiled by its author.
+            stack.enter_context(import_module("torch._dynamo").config.patch(_NO_FALLBACK))
             if creates and self.kind != "cpu":
                 stack.enter_context(self.xp.device(self.kind))
             if not self.tf32:
@@ -57,6 +61,8 @@ class TorchDevice(FrameworkDevice):
             raise NotAnArrayError(array, "a torch.Tensor")
         if array.device.type != self.kind:
             raise NotAnArrayError(array, f"one on {self.kind}: it is on {array.device}")
+        if array.layout != torch.strided:
+            raise NotAnArrayError(array, f"a dense one: its layout is {array.layout}")
         if self.kind == "cuda":
             # A kernel may have run on another stream, and an error of its launch surfaces only here.
             torch.cuda.synchronize(array.device)
@@ -74,7 +80,8 @@ class TorchDevice(FrameworkDevice):
         return array.expand(view.broadcast) if view.broadcast else array
 
     def overwrite(self, array: Any, values: Array) -> None:
-        # The kernel may have asked for the gradient of its input.
+        # The kernel may have asked for the gradient of its input, which would add up over calls.
+        array.grad = None
         array.detach().copy_(self.put(values))
 
     def dirty(self, shape: tuple[int, ...], dtype: DType, blocks: int) -> None:
@@ -102,7 +109,7 @@ class TorchDevice(FrameworkDevice):
         compiled = torch.compile(traced, fullgraph=True, dynamic=False)
 
         def run(*args: Any, **kwargs: Any) -> Any:
-            with torch._dynamo.config.patch(_NO_FALLBACK):
+            with torch._dynamo.config.patch(_NO_FALLBACK | {"trace_autograd_ops": True}):
                 declined, result = compiled(*args, **kwargs)
             if declined:
                 raise NotImplementedError("The kernel declines this case.")

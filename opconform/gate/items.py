@@ -101,10 +101,7 @@ def describe_run(chosen: Settings, level: int, scope: Sequence[Cell], named: dic
             selection.left_out(backend.name, mode)
             for backend in backends
             for mode in backend.nightly_modes
-            if level == 0
-            and not selection.in_full(backend, chosen)
-            and mode in backend.modes
-            and (backend, mode) not in covered
+            if level == 0 and (backend, mode) not in covered and selection.leaves_out(backend, mode, chosen)
         ],
     )
 

@@ -34,6 +34,17 @@ def left_out(backend: str, mode: str) -> str:
     return f"{backend}: mode {mode} was left out, wholly or in part. Level 1 runs it, as does --mode {mode}."
 
 
+def leaves_out(backend: Backend, mode: str, settings: Settings) -> bool:
+    """Whether level 0 leaves out a cell of this mode, among the operators and dtypes that were asked for."""
+    return not in_full(backend, settings) and any(
+        own == mode
+        and dtype in (settings.dtype or [dtype])
+        and backend.is_nightly(mode, op, dtype)
+        and any(matches(op, pattern) for pattern in settings.op or ["*"])
+        for op, own, dtype in backend.kernels
+    )
+
+
 def in_full(backend: Backend, settings: Settings) -> bool:
     """Whether nightly cells run too. With one mode only, naming a dtype is naming those cells."""
     return bool(settings.mode or settings.level or (settings.dtype and len(backend.modes) == 1))

@@ -48,7 +48,7 @@ def _why(rows: Sequence[CellResult]) -> str:
         (row.backend, (row.reason or "no case was judged").rstrip(".")) for row in absent or rows
     )
     said = [f"{reason} ({backend})" for (backend, reason), _ in reasons.most_common(3)]
-    return "; ".join(said) or "the selection has no such cell"
+    return "; ".join(said) or "the selection has no such cell. If it is left to level 1, name its --mode"
 
 
 def decide(results: Results, asked: Mapping[str, Sequence[str]], *, strict: bool) -> tuple[int, list[str]]:

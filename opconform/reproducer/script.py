@@ -16,7 +16,7 @@ from opconform.reproducer import transfers
 from opconform.reproducer.excerpt import Excerpt
 from opconform.reproducer.syntax import UncopyableError
 from opconform.rig import Rig
-from opconform.trial import DIRTY_BLOCKS
+from opconform.trial import DIRTY_BLOCKS, held_dtypes
 
 # Larger arrays are read from the saved case.
 WRITTEN_OUT = 96
@@ -52,8 +52,8 @@ class _Writer:
         watched = self.mismatch.stage == "inputs"
         if layout == layouts.SCALAR:
             yield f"{name} = {self.excerpt.expression(values.item())}"
-        elif not (self.rig.trial.device.views and (layout or watched)):
-            yield f"{name} = put({written})"
+        elif not (self.rig.trial.is_view(self.case, layout) and (layout or watched)):
+            yield f"{name} = " + f"memory{i} = " * watched + f"put({written})"
         else:
             view = layouts.view_of(layout, values.shape)
             band = self.excerpt.expression(layouts.buffer(values, view)[0].item())
@@ -106,8 +106,7 @@ class _Writer:
             yield "# Junk in freed memory shows an output that is never written."
             yield f"[{transfers.allocated(self.rig.trial.device, junk)} for _ in range({DIRTY_BLOCKS})]"
         if stage == "inputs":
-            views = self.rig.trial.device.views
-            held = ", ".join(f"{'memory' if views else 'in'}{i}" for i in range(len(case.tensors)))
+            held = ", ".join(f"memory{i}" for i in range(len(case.tensors)))
             state = f"[(one.shape, get(one).tobytes()) for one in [{held}, {inputs}]]"
             yield from (
                 f"before = {state}",
@@ -190,5 +189,7 @@ def script(rig: Rig, case: Case, mismatch: Mismatch, message: str) -> str:
     paths = ["import sys", *(f"sys.path.append({folder!r})" for folder in excerpt.folders)]
     comment = "\n".join(f"# {line}" for line in printable(f"{rig.cell.id}\n{message}").splitlines())
     imports = "\n".join([*(paths if excerpt.folders else []), *excerpt.imports])
-    top = "\n\n".join([HEADER, comment, imports, transfers.transfer(rig.trial.device, not case.tensors)])
+    expectation = None if case.validity == "invalid" else Expectation(rig.cell.op, case, rig.trial.profile)
+    with rig.trial.device.holding(held_dtypes(case, expectation)):
+        top = "\n\n".join([HEADER, comment, imports, transfers.transfer(rig.trial.device, not case.tensors)])
     return "\n\n\n".join([top, *excerpt.blocks, kernel, *body]) + "\n"

@@ -1,6 +1,7 @@
 """How a script moves arrays to each kind of device and back."""
 
 from opconform.devices import Device
+from opconform.devices.jax import JaxDevice
 
 _NUMPY = """\
 xp = np
@@ -34,7 +35,7 @@ def get(tensor):
 _JAX = """\
 import jax
 
-jax.config.update("jax_enable_x64", True)
+jax.config.update("jax_enable_x64", {wide})
 jax.config.update("jax_default_device", jax.devices({place!r})[0])
 put, get = jax.device_put, np.asarray"""
 
@@ -77,12 +78,16 @@ _COMPILERS = {
 
 
 def transfer(device: Device, creates: bool) -> str:
-    """Source that defines `put`, `get` and, where arrays are views, their namespace `xp`."""
+    """Source that defines `put`, `get` and, where arrays are views, their namespace `xp`.
+
+    It has the settings that the device has now.
+    """
     framework, _, variant = device.name.partition(":")
     place = "cpu" if device.hardware == "cpu" else "cuda"
     target = {"cpu": "CPU", "gpu": "GPU", "ascend": "Ascend"}[device.hardware]
+    wide = isinstance(device, JaxDevice) and device.jax.config.jax_enable_x64
     blocks = [
-        _TRANSFERS.get(framework, _NUMPY).format(module=variant, place=place, target=target),
+        _TRANSFERS.get(framework, _NUMPY).format(module=variant, place=place, target=target, wide=wide),
         _DEFAULT_DEVICE.get(device.name) if creates else None,
         None if getattr(device, "tf32", True) else _NO_TF32.get(device.name),
     ]

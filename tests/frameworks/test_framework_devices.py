@@ -124,6 +124,50 @@ def test_jax_has_64_bits_during_a_check_only(jax):
     assert jax.config.jax_enable_x64 == before
 
 
+def test_jax_widens_only_if_its_user_lets_it(jax):
+    def one_pass(x):
+        wide = x.astype("float64")
+        return ((wide**2).mean() - wide.mean() ** 2).astype(x.dtype)
+
+    options = {"on": "jax", "ranks": 1, "max_length": 3, "profile": "flush_subnormals"}
+    with pytest.raises(AssertionError, match="precision"):
+        opconform.check("var", one_pass, **options)
+    opconform.check("relu", lambda x: jax.numpy.maximum(x, jax.numpy.zeros(x.shape)), **options)
+
+
+def test_an_input_that_is_pointed_at_other_memory_is_caught(torch):
+    def rebinds(x):
+        x.data = -x
+        return x.clone()
+
+    assert "Changes its input" in failed_aspects(rebinds, "torch")["state"]
+
+
+def test_a_gradient_may_be_read_from_its_input(torch):
+    def backward(dy, x):
+        torch.relu(x.requires_grad_()).backward(dy)
+        return x.grad
+
+    assert opconform.check("relu.grad", backward, on="torch", max_length=4)[0].aspects["state"] == "pass"
+
+
+def test_a_layer_gets_the_keywords_of_its_forward(torch):
+    (result,) = opconform.check("softmax", torch.nn.Softmax(-1), on="torch", max_length=4)
+    assert result.untested == ["axis"]
+
+
+def test_a_kernel_that_its_author_compiled_stays_compiled(torch):
+    eager = []
+
+    def negate(x):
+        if not torch.compiler.is_compiling():
+            eager.append(x.shape)
+        return -x
+
+    opconform.check(NEGATE, torch.compile(negate, backend="eager", dynamic=False), on="torch", max_length=4)
+    assert not eager
+
+
 def test_a_donated_input_is_caught(jax):
     def donates(x):
         y = jax.block_until_ready(-x)

@@ -61,6 +61,18 @@ def test_values_survive_every_layout(dtype):
         assert DEVICE.get(tensor).tobytes() == values.tobytes()
 
 
+@needs_mindspore
+@pytest.mark.parametrize("write", ["copy_", "assign_value"])
+def test_an_overwritten_input_is_caught(write):
+    def negative(x):
+        y = -x
+        getattr(x, write)(y)
+        return y
+
+    with pytest.raises(AssertionError, match="Changes its input"):
+        opconform.check("negative", negative, on="mindspore", dtypes="int64", ranks=1, max_length=9)
+
+
 def scaled(x, *, by):
     return x * by
 
