@@ -18,6 +18,9 @@ from opconform.inputs.sketch import Sketch, Sketcher
 CHUNK = 2**16
 # A kernel that takes only short arrays would need too many calls for 32 bits.
 MOST_CHUNKS = 2**20
+# Without it a chunk's copy lies 16 bytes past a whole number of pages from it, where some AMD CPUs copy
+# ten times as slowly.
+_SLACK = 64
 
 
 class Span(NamedTuple):
@@ -45,7 +48,7 @@ def _spans(dtype: DType, operands: int) -> Iterator[Span]:
 
 def _paint(start: int, stop: int, c: Canvas) -> Array:
     count, width = prod(c.tensor.shape), c.dtype.itemsize
-    codes = np.arange(start, min(stop, start + count), dtype=np.uint32)
+    codes = np.arange(start, min(stop, start + count + _SLACK), dtype=np.uint32)[:count]
     if c.operands > 1:
         codes = np.divmod(codes, 2 if c.dtype.kind == "b" else 256)[c.operand]
     values = codes.astype(f"u{width}", copy=False).view(c.dtype)
