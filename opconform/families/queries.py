@@ -15,13 +15,18 @@ from opconform.reference.rows import Axes, comparable, from_rows, to_rows
 LONE_ZERO, LONE_NONZERO, SOME_ZEROS = "one zero in a row", "one non-zero in a row", "a third are zero"
 
 
+def _modulo(values: Array, n: int) -> Array:
+    """NumPy has a vector loop for `//` by one integer, and none for `%`."""
+    return np.asarray(values - values // n * n)
+
+
 def _one_part(values: Array, turn: Array) -> Array:
     """Complex values that are in turn real, imaginary and neither. Each counts as not zero."""
     if values.dtype.kind != "c":
         return values
-    values = values.copy()
-    values.imag[(turn % 3 == 0) & np.isfinite(values.imag)] = 0
-    values.real[(turn % 3 == 1) & np.isfinite(values.real)] = 0
+    values, turn = values.copy(), _modulo(turn, 3)
+    values.imag[(turn == 0) & np.isfinite(values.imag)] = 0
+    values.real[(turn == 1) & np.isfinite(values.real)] = 0
     return values
 
 
@@ -36,9 +41,9 @@ def _with_zeros(manner: str, axis: Axes, x: Array) -> Array:
     rows = _one_part(rows, row // 2 + place)
     if manner == SOME_ZEROS:
         # The data turn the pattern, so that two calls find as many zeros but in other places.
-        turned = (place + (rows.real > 0).sum(-1, keepdims=True)) % len(place)
-        scrambled = (row * 131 + turned) * 40503 % 65521
-        return from_rows(np.where(scrambled % 3 == 1, zero, rows), x, axis)
+        turned = _modulo(place + (rows.real > 0).sum(-1, keepdims=True), len(place))
+        scrambled = _modulo((row * 131 + turned) * 40503, 65521)
+        return from_rows(np.where(_modulo(scrambled, 3) == 1, zero, rows), x, axis)
     sizes = rows ^ (manner == LONE_ZERO) if x.dtype.kind == "b" else abs(comparable(rows) * 1.0)
     # Every third row has no lone element, so that both answers occur.
     lone = (place == sizes.argmax(-1, keepdims=True)) & (row % 3 != 1)

@@ -10,6 +10,7 @@ import numpy as np
 from opconform import dtypes as dt
 from opconform.dtypes import Array
 from opconform.inputs.draft import Transform
+from opconform.masks import some
 from opconform.reference.linalg import adjoint, double
 
 Need = Literal["any", "invertible", "Hermitian", "positive definite", "balanced"]
@@ -44,10 +45,14 @@ def kinds(need: Need) -> tuple[str, ...]:
 def _in_range(x: Array, f: dt.Format) -> Array:
     """Each matrix at a scale where its squares are normal numbers, less what it is too coarse to resolve."""
     parts = np.ascontiguousarray(x).view(np.float64)
-    peak = abs(parts).max(axis=(-2, -1), keepdims=True)
+    sizes = abs(parts)
+    peak = sizes.max(axis=(-2, -1), keepdims=True)
     exponent, limit = np.frexp(peak)[1], -f.emin // 4
-    parts = np.where((abs(parts) < peak * (f.u / 16)) & (parts != 0), 0, parts)
-    return np.asarray(np.ldexp(parts, exponent.clip(-limit, limit) - exponent)).view(x.dtype)
+    if some(faint := (sizes < peak * (f.u / 16)) & (parts != 0)):
+        parts = np.where(faint, 0, parts)
+    if some(abs(exponent) > limit):
+        parts = np.ldexp(parts, exponent.clip(-limit, limit) - exponent)
+    return np.asarray(parts).view(x.dtype)
 
 
 def _with_spectrum(x: Array, need: Need, kind: str, u: float) -> Array:

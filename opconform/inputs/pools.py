@@ -13,8 +13,8 @@ from opconform.dtypes import Array, DType, Format
 BLOCK = 2**14
 # Longer streams are rare, and keeping them would cost more memory than drawing them costs time.
 KEPT = 2**19
-# Past this many bytes in all, the streams are forgotten and drawn again as they are needed.
-ROOM = 2**26
+# Past this many bytes in all, the largest streams are forgotten, and drawn again if they are needed.
+ROOM = 96 * 2**20
 
 FloatStream = Callable[[Generator, Format], Array]
 
@@ -164,8 +164,8 @@ def take(name: str, dtype: DType, seed: int, start: int, count: int) -> Array:
         blocks = [np.empty(0, dtype) if stream is None else stream]
         needed = range(len(blocks[0]) // BLOCK, (start + count) // BLOCK + 1)
         stream = np.concatenate(blocks + [_block(name, dtype, seed, block) for block in needed])
-        if sum(kept.nbytes for kept in drawn.values()) > ROOM:
-            drawn.clear()
+        while sum(kept.nbytes for kept in drawn.values()) > ROOM:
+            del drawn[max(drawn, key=lambda key: drawn[key].nbytes)]
         if len(stream) <= KEPT:
             drawn[name, dtype] = stream
     return stream[start : start + count].copy()
