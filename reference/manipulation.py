@@ -154,7 +154,7 @@ def reshape(x: Array, *, shape: tuple[int, ...], copy: bool | None = None) -> Ar
     y = np.empty([x.size // known if n == -1 and known else n for n in shape], x.dtype)
     if y.size != x.size or shape.count(-1) > 1:
         raise ValueError(f"{x.size} elements do not make the shape {shape}.")
-    y.flat[:] = x.flat
+    y.ravel()[:] = x.ravel()
     return y
 
 

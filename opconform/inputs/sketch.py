@@ -93,6 +93,8 @@ class Sketcher:
             question, branches = fork
             answer = given[question] if isinstance(question, str) else decide(question)
             answered.append(answer)
+        if answer in branches:
+            return cast("Sketch | None", branches[answer])
 
         def ask(question: Question) -> Any:
             nonlocal branches, answer
@@ -104,10 +106,9 @@ class Sketcher:
             answer = given[question] if isinstance(question, str) else decide(question)
             return answer
 
-        if answer not in branches:
-            sketch = self._built(Source(self.narrowing, ask))
-            branches[answer] = sketch
-        return cast("Sketch | None", branches[answer])
+        sketch = self._built(Source(self.narrowing, ask))
+        branches[answer] = sketch
+        return sketch
 
     def _built(self, source: Source) -> Sketch | None:
         try:

@@ -130,7 +130,7 @@ def _bilinear(f: Callable[[Array, Array], Array], left: Any, right: Any) -> Err:
     def meet(in_a: Any, in_b: Any) -> Array:
         if not (some(in_a) and some(in_b)):
             return np.asarray(False)
-        marks = (np.broadcast_to(marked, x.shape).astype(np.float32) for marked, x in ((in_a, a), (in_b, b)))
+        marks = (np.full(x.shape, marked, np.float32) for marked, x in ((in_a, a), (in_b, b)))
         return np.asarray(f(*marks) > 0)
 
     # A factor that may be zero may be skipped, and with it the NaN or the infinity that it meets.

@@ -123,5 +123,6 @@ def cross(setting: Setting, v: Array, x1: Array, x2: Array, **attrs: Any) -> Bou
     """Each component is a sum of two products, held to its worst-case bound. Integers wrap."""
     arithmetic, axis = setting.arithmetic, attrs.get("axis", -1)
     a, b = (np.where(np.isfinite(x), abs(x), 0) for x in (x1, x2))
-    total = sum(np.roll(a, shift, axis) * np.roll(b, -shift, axis) for shift in (1, -1))
+    turns = [1, 2, 0], [2, 0, 1]
+    total = sum(a.take(i, axis) * b.take(j, axis) for i, j in (turns, turns[::-1]))
     return Bound(arithmetic.bound(4 if v.dtype.kind == "c" else 2, np.asarray(total), products=False), total)
