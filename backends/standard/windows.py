@@ -7,6 +7,9 @@ from typing import Any
 from opconform.backends.standard.sums import over_boxes
 from opconform.backends.standard.table import extra, stepwise
 
+# The most taps to stack at once. A large window has many for each cell of the input.
+_MOST_TAPS = 2**23
+
 
 def _along(axis: int, part: slice) -> tuple[Any, ...]:
     return (*[slice(None)] * axis, part, ...)
@@ -66,6 +69,9 @@ def convolution(
 ) -> Any:
     """One matrix product over the stacked taps, so that each sum is rounded once."""
     filters, channels, *kernel = weight.shape
+    if (half := x.shape[0] // 2) and math.prod((*x.shape, *kernel)) > _MOST_TAPS:
+        attrs = {"bias": bias, "stride": stride, "padding": padding, "dilation": dilation, "groups": groups}
+        return xp.concat([convolution(xp, part, weight, **attrs) for part in (x[:half], x[half:])])
     pads = pads_of(x.shape[2:], spans_of(kernel, dilation), stride, padding)
     taps = xp.stack(list(_taps(_padded(xp, x, pads), kernel, stride, dilation)), axis=2)
     batch, sizes, terms = x.shape[0], taps.shape[3:], channels * math.prod(kernel)
