@@ -1,7 +1,7 @@
 """What JAX lacks or limits, and where its arithmetic is cheaper by design."""
 
 from opconform.backends.jax.base import adapter
-from opconform.dtypes import FLOATS, HALVES
+from opconform.dtypes import HALVES
 
 SHAPED_BY_VALUES = "nonzero unique_all unique_counts unique_inverse unique_values"
 
@@ -10,8 +10,6 @@ adapter.limit("dense conv1d conv2d conv3d conv_transpose2d", HALVES, attrs={"bia
 # The shape of the result depends on the values, which `jax.jit` cannot express.
 adapter.limit(SHAPED_BY_VALUES, modes="eager")
 
-# XLA multiplies by the reciprocal of a broadcast divisor.
-adapter.profile("approx_div_sqrt", FLOATS, "divide")
 # XLA has a short polynomial for it, which is within 0.52 ULP.
 adapter.profile("stepwise_half", "float16", "erfc")
 # These are formulas of several primitives, each of which rounds its result.
