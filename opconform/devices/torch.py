@@ -1,8 +1,8 @@
 """PyTorch tensors, on the CPU or on the current CUDA device."""
 
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from importlib import import_module
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -38,13 +38,16 @@ class TorchDevice(FrameworkDevice):
     @contextmanager
     def settings(self, creates: bool) -> Iterator[None]:
         with ExitStack() as stack:
-            # In every mode, since a kernel may have been compiled by its author.
-            stack.enter_context(import_module("torch._dynamo").config.patch(_NO_FALLBACK))
             if creates and self.kind != "cpu":
                 stack.enter_context(self.xp.device(self.kind))
             if not self.tf32:
                 stack.enter_context(self.xp.backends.cudnn.flags(enabled=True, allow_tf32=False))
             yield
+
+    def holding(self, dtypes: Iterable[DType]) -> AbstractContextManager[object]:
+        """A kernel may have been compiled by its author. Importing Dynamo would import Triton too soon."""
+        config = sys.modules.get("torch._dynamo.config")
+        return config.patch(_NO_FALLBACK) if config else nullcontext()
 
     def put(self, values: Array) -> Any:
         torch = self.xp
