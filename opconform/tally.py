@@ -56,7 +56,8 @@ class Tally:
             if self.plots:
                 x = case.tensors[0].ravel()[inexact[at]]
                 units = np.inf if shares[at] == np.inf else result.comparison.units(at)
-                self.worst_at = f"{units:.3g} ULP at {x}"
+                # A NaN that differs from the expected one only in its bits is no error.
+                self.worst_at = None if np.isnan(units) else f"{units:.3g} ULP at {x}"
         if self.plots:
             if self._curve is None:
                 self._curve = np.full(2 * EXPONENTS, -1.0)

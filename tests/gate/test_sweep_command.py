@@ -52,3 +52,10 @@ def test_nan_in_place_of_a_number_is_the_worst_error(project):
         "backend.op('sin')(lambda x: np.where(x == 3, np.nan, np.sin(x.astype('f4')).astype('f2')))"
     )
     assert "inf ULP at 3.0." in project.opconform("sweep --backend mine.py --op sin --dtype float16", 1)
+
+
+def test_the_bits_of_a_nan_are_not_the_worst_error(project):
+    project.backend(
+        "backend.op('leaky_relu')(lambda x: np.where(x >= 0, x, x.astype('f8') * 0.01).astype(x.dtype))"
+    )
+    assert "nan ULP" not in project.opconform("sweep --backend mine.py --op leaky_relu --dtype float16", 0)
