@@ -73,6 +73,9 @@ class Sandbox:
                 # An attempt after a timeout repeats the cases before it, which may have used up the time.
                 limit = seconds * (3 if hung else 1)
                 outcome: Outcome = self._call(source, limit, "run", _key(cell), options, excuses, deaths)
+                # What is known to crash may instead have corrupted the memory that later cells would use.
+                if any("crash" in entry.kinds for entry in excuses):
+                    self._stop_child()
                 return outcome
             except UsageError as error:
                 return Outcome(broken(cell.result("fail"), "exception", str(error)))

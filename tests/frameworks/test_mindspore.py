@@ -105,8 +105,9 @@ def test_a_users_kernel_is_checked_on_mindspore_tensors():
 
 @needs_mindspore
 @pytest.mark.parametrize("mode", ["eager", "compiled"])
-@pytest.mark.parametrize("op", ["cell_dict", "concat", "pad.grad", "dense"])
+@pytest.mark.parametrize("op", ["cell_dict", "concat", "relu.grad", "dense"])
 def test_cells_are_judged_in_both_modes(op, mode):
+    """`pad.grad` corrupts memory, so it is left to the gate, which has a process to spare."""
     result = run(op, mode=mode)
     assert result.status in ("pass", "known") and result.cases > 10 and result.judged > 100
 

@@ -138,6 +138,18 @@ def test_a_slow_case_is_cut_off_early_only_if_it_is_known_to_hang(project, monke
         assert box.run(str(source), cell, Options(), [entry], 3600).result.status == status
 
 
+def test_a_cell_that_is_known_to_crash_cannot_spoil_a_later_one(project):
+    project.backend("""
+        spoiled = []
+        backend.op("abs", dtypes="int8")(lambda x: spoiled.append(1) or np.abs(x))
+        backend.op("negative", dtypes="int8")(lambda x: os.abort() if spoiled else np.negative(x))
+    """)
+    entry = 'op = "abs"\ndtypes = ["int8"]\naspects = ["large"]\nkinds = ["crash"]\nreason = "Overruns."'
+    project.write("known.toml", f"[[known]]\n{entry}")
+    project.opconform("run --backend mine.py -n 1", 1)
+    project.opconform("run --backend mine.py -n 1 --known known.toml", 0)
+
+
 def test_a_known_hang_hides_no_other_aspect(project):
     project.relu("time.sleep(1e6) if not x.size else right(x) + (x.size > 5000)", dtypes=["int8"])
     entry = 'op = "relu"\ndtypes = ["int8"]\naspects = ["empty"]\nkinds = ["timeout"]\nreason = "Hangs."'
