@@ -77,13 +77,13 @@ class _Search:
             elif self.crashes and self._would_crash(case):
                 self.cut_short.add(case.aspect)
             else:
-                self.watch(index, False, self._entry(case, "timeout") is not None)
+                settings = self._settings(case) if self.excuses else {}
+                self.watch(index, False, self.key(case.aspect, "timeout", settings)[2] is not None)
                 result = self.rig.trial.run(case)
                 self.tally.add(case, result)
                 for finding in result.findings:
                     self._record(index, step, case, finding)
                 if self.excuses and result.counts:
-                    settings = self._settings(case)
                     self.tested |= {
                         (i, case.aspect)
                         for i, e in enumerate(self.excuses)
@@ -93,15 +93,13 @@ class _Search:
     def _settings(self, case: Case) -> dict[str, Any]:
         return case.form.settings(self.rig.cell.op.signature)
 
-    def _entry(self, case: Case, kind: str) -> int | None:
-        return self.key(case.aspect, kind, self._settings(case))[2] if self.excuses else None
-
     def _would_crash(self, case: Case) -> bool:
+        settings = self._settings(case)
         # Each hang costs a long wait, so after one that an entry excuses, none of its cases run.
         hung = {entry for _, kind, entry in self.crashes if kind == "timeout"}
-        if self._entry(case, "timeout") in hung:
+        if self.key(case.aspect, "timeout", settings)[2] in hung:
             return True
-        key = case.aspect, "crash", self._entry(case, "crash")
+        key = self.key(case.aspect, "crash", settings)
         return self.crashes[key] >= (1 if key[2] is None else KNOWN_CRASHES)
 
     def _record(self, index: int, step: Step, case: Case, finding: Finding) -> Key:

@@ -218,7 +218,7 @@ class Trial:
             values = case.tensors[i]
             written = not _holds(self.device.get(buffer), before)
             changed = tuple(array.shape) != values.shape or (
-                (written or self.device.rebinds) and self.device.get(array).tobytes() != values.tobytes()
+                (written or self.device.rebinds) and not _holds(self.device.get(array), values.tobytes())
             )
             if changed or written:
                 name = case.form.names(self.op.signature)[i]

@@ -32,6 +32,8 @@ class _Writer:
         self.rig, self.case, self.mismatch = rig, case, mismatch
         self.excerpt = Excerpt(RESERVED)
         self.inputs = [f"in{i}" for i in range(len(case.tensors))]
+        valid = case.validity != "invalid"
+        self.expectation = Expectation(rig.cell.op, case, rig.trial.profile) if valid else None
 
     def array(self, values: Array, saved_as: str) -> str:
         name, flat = values.dtype.name, values.ravel()
@@ -96,11 +98,11 @@ class _Writer:
         case, stage, inputs = self.case, self.mismatch.stage, ", ".join(self.inputs)
         for i in range(len(case.tensors)):
             yield from self.place(i)
-        if case.validity == "invalid":
+        if self.expectation is None:
             yield f"try:\n    call({inputs})\nexcept Exception:\n    return"
             yield "raise AssertionError('The invalid input was accepted.')"
             return
-        outputs = Expectation(self.rig.cell.op, case, self.rig.trial.profile).outputs
+        outputs = self.expectation.outputs
         if case.aspect == "empty":
             junk = f"np.full({outputs.each[0].value.shape}, 7, {outputs.each[0].dtype.name!r})"
             yield "# Junk in freed memory shows an output that is never written."
@@ -189,7 +191,6 @@ def script(rig: Rig, case: Case, mismatch: Mismatch, message: str) -> str:
     paths = ["import sys", *(f"sys.path.append({folder!r})" for folder in excerpt.folders)]
     comment = "\n".join(f"# {line}" for line in printable(f"{rig.cell.id}\n{message}").splitlines())
     imports = "\n".join([*(paths if excerpt.folders else []), *excerpt.imports])
-    expectation = None if case.validity == "invalid" else Expectation(rig.cell.op, case, rig.trial.profile)
-    with rig.trial.device.holding(held_dtypes(case, expectation)):
+    with rig.trial.device.holding(held_dtypes(case, writer.expectation)):
         top = "\n\n".join([HEADER, comment, imports, transfers.transfer(rig.trial.device, not case.tensors)])
     return "\n\n\n".join([top, *excerpt.blocks, kernel, *body]) + "\n"
